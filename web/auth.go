@@ -11,7 +11,11 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-const csrfHeader = "X-CSRF-Token"
+const (
+	csrfHeader = "X-CSRF-Token"
+	// doubtHeader says that GitHub has not confirmed the access that a response is based on.
+	doubtHeader = "X-Handoff-Access"
+)
 
 // identify stores the request's visitor. With missing or wrong credentials, the visitor is signed out.
 func (s *server) identify(c *gin.Context) error {
@@ -90,6 +94,7 @@ func (s *server) authorize(c *gin.Context) error {
 		}
 		v.GrantedRole = role
 	}
+	c.Header(doubtHeader, string(s.access.DoubtAbout(v.User)))
 	httpx.SetVisitor(c, v)
 	return nil
 }

@@ -76,6 +76,7 @@ var routesByPermission = map[accessLevel]string{
 		POST /settings/remove-github-app, POST /settings/repository, POST /settings/profile,
 		POST /setup/image, POST /setup/logins, POST /setup/remove-logins, POST /settings/image, POST /settings/logins,
 		POST /settings/remove-logins, * /api/images, * /api/images/logins/:registry,
+		POST /setup/allowed-owners, POST /settings/allowed-owners, * /api/github/allowed-owners,
 		GET /settings/github/app/callback, * /settings/policy, * /settings/firewall,
 		* /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
@@ -140,7 +141,7 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 		own := m.submitTo(repoName, "Visible work")
 		ownPlain := m.submitTo(plainRepoName, "Visible work")
 		people := []*site{
-			m.member("stranger", githubtest.None),
+			m.formerMember("stranger"),
 			m.member("neighbour", githubtest.Admin),
 			m.guest("Guest", "admin"),
 		}
@@ -176,12 +177,11 @@ func TestNoRouteLeaksARepository(t *testing.T) {
 				}
 			}
 		}
-		for i, visible := range []float64{0, 1, 1} {
-			assert.Equal(t, visible,
-				decode[map[string]any](t, people[i].page("/api/agents/tasks"))["total_active_count"])
-			assert.Len(t, decode[map[string][]any](t, people[i].page("/api/repos"))["repositories"], int(visible))
+		for _, person := range people[1:] {
+			assert.Equal(t, 1.0, decode[map[string]any](t, person.page("/api/agents/tasks"))["total_active_count"])
+			assert.Len(t, decode[map[string][]any](t, person.page("/api/repos"))["repositories"], 1)
 		}
-		assert.Contains(t, people[0].page("/"), "You have access to no repository")
+		assert.Contains(t, people[0].do("GET", "/", "").body, "You have access to no repository")
 		assert.Contains(t, people[1].page("/"), `Running <span class="count">1<`)
 	})
 }
@@ -256,32 +256,21 @@ func TestRevokingAccessEndsOpenStreams(t *testing.T) {
 	ada.page("/tasks/" + id) // GitHub's earlier answer is still cached.
 	m.Access.ForgetPermissions(strings.ToUpper(repoName))
 	assert.Equal(t, http.StatusNotFound, ada.do("GET", "/tasks/"+id, "").status)
-	for _, open := range streams {
+	for _, open := range append(streams, queue) {
 		for open.lines.Scan() {
 		}
 		assert.NoError(t, open.lines.Err(), "the server ends the stream before the client's timeout")
 	}
-	queue.htmlUntil("You have access to no repository")
-}
-
-func TestAStalePermissionIsNotTrustedWhileGitHubIsDown(t *testing.T) {
-	m := newTeam(t)
-	m.Access.PermissionLife = time.Nanosecond
-	path := "/tasks/" + m.submitTo(repoName, "Fix the cart").ID
-	ada := m.member("ada", githubtest.Read)
-	ada.page(path)
-	m.hub.Inject(githubtest.Fault{Path: "/permission", Status: http.StatusBadGateway, Times: githubtest.Always})
-	assert.Equal(t, http.StatusNotFound, ada.do("GET", path, "").status)
-	m.hub.ClearFaults()
-	ada.page(path)
 }
 
 func TestALoginThatChangedHandsGivesNoAccess(t *testing.T) {
 	m := newTeam(t)
 	m.Access.PermissionLife = time.Nanosecond
-	first := m.member("ada", githubtest.None)
+	first := m.formerMember("ada")
 	m.hub.RenameUser(m.hub.AddUser("ada"), "countess")
 	m.member("ada", githubtest.Admin).page("/api/repos/" + repoName)
+	assert.Equal(t, http.StatusNotFound, first.do("GET", "/api/repos/"+repoName, "").status)
+	m.hub.Apps()[0].RevokeAuthorization(m.hub.AddUser("countess")) // Now Handoff must ask by login.
 	assert.Equal(t, http.StatusNotFound, first.do("GET", "/api/repos/"+repoName, "").status)
 }
 
@@ -294,13 +283,14 @@ func TestAWriterCanStartInARepositoryThatTheOrganizationEnables(t *testing.T) {
 	})
 	require.NoError(t, err)
 	m.hub.Apps()[0].Install(fresh)
-	ada := m.member("ada", githubtest.None)
-	stranger := m.member("stranger", githubtest.None)
+	ada := m.formerMember("ada")
+	stranger := m.formerMember("stranger")
 	submit := func(by *site) int {
 		return by.call("POST", "/api/agents/repos/acme/fresh/tasks", `{"prompt": "Fix it"}`).status
 	}
 	assert.Equal(t, http.StatusNotFound, submit(ada))
 	m.api("PUT", "/api/orgs/acme/policy", `{"agent": "enabled"}`)
 	assert.Equal(t, http.StatusNotFound, submit(stranger))
+	m.member("ada", githubtest.None) // The repository admits her before it is stored.
 	assert.Equal(t, http.StatusCreated, submit(ada))
 }

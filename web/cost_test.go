@@ -47,7 +47,7 @@ func TestInsightsCoverOnlyWhatAPersonMaySee(t *testing.T) {
 	m.submitTo(repoName, "Visible work")
 	m.submitTo("acme/hidden", "A hidden plan")
 	reader := m.member("neighbour", githubtest.Read)
-	stranger := m.member("stranger", githubtest.None)
+	stranger := m.guest("Stranger", "read")
 	tasks := func(person *site, query string) int {
 		return decode[struct{ Total struct{ Tasks int } }](t, person.page("/api/insights"+query)).Total.Tasks
 	}

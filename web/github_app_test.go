@@ -61,7 +61,7 @@ func TestTheManifestFitsBothHosts(t *testing.T) {
 	} {
 		s.Settings.Env.PublicURL = c.public
 		got := s.post("/settings/github-app", url.Values{"url": {c.github}, "organization": {"acme"}})
-		assert.Contains(t, got.header.Get("Content-Security-Policy"), "form-action 'self' "+c.github+";")
+		assert.Contains(t, got.header.Get("Content-Security-Policy"), "form-action 'self' https: "+c.github+";")
 		assert.Contains(t, got.body, c.github+"/organizations/acme/settings/apps/new?state=")
 		assert.Equal(t, c.webhook, strings.Contains(got.body, "hook_attributes"), c)
 	}

@@ -23,6 +23,7 @@ func (m *team) newestPerson() url.Values {
 
 func TestSignInWithGitHubBelongsToOneBrowser(t *testing.T) {
 	m := newTeam(t)
+	m.shop.Grant("ada", githubtest.Read)
 	ada := m.anotherBrowser()
 	other := m.anotherBrowser()
 	assert.Contains(t, ada.page("/login"), "Sign in with GitHub")

@@ -88,6 +88,14 @@ func (m *team) member(login string, permission githubtest.Permission) *site {
 	return browser
 }
 
+// formerMember returns the browser of someone who signed in with GitHub, and has since lost their access to the shop.
+func (m *team) formerMember(login string) *site {
+	browser := m.member(login, githubtest.Read)
+	m.shop.Grant(login, githubtest.None)
+	m.Access.ForgetPermissions(repoName)
+	return browser
+}
+
 func (m *team) invite(name, role string) string {
 	return m.find(`id="invitation"[^>]*>([^<]+)`,
 		m.post("/settings/people?do=invite", url.Values{"name": {name}, "role:" + plainRepoName: {role}}).body)

@@ -59,7 +59,7 @@ func New(options Options) http.Handler {
 		access:     services.Access,
 		webhooks:   services.Webhooks,
 		adminToken: options.AdminToken,
-		html:       pages.NewRenderer(services.Store, assetPrefix(), options.Version, options.Demo),
+		html:       pages.NewRenderer(services.Store, services.Access, assetPrefix(), options.Version, options.Demo),
 		cookies:    &httpx.Cookies{Settings: services.Settings, Demo: options.Demo},
 	}
 	s.routes = &httpx.Routes{Fail: s.fail}

@@ -9,7 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -25,7 +28,14 @@ type Checker struct {
 	// PermissionLife is how long a role that GitHub reported is cached. Zero means a minute. Tests shorten it.
 	PermissionLife time.Duration
 
-	permissions permissionCache
+	listings answers[account, listing]
+	lookups  answers[lookupKey, store.Role]
+	// allowance limits the lookups that are made for lists.
+	allowance     *rate.Limiter
+	allowanceOnce sync.Once
+	// admittedBy maps an account to the name of the repository that last admitted it.
+	admittedBy sync.Map
+	doubts     doubts
 }
 
 // Permission is what an actor needs in order to do something. Nobody has the zero Permission.
@@ -40,12 +50,16 @@ type permissionKind int
 
 const (
 	anyAccount permissionKind = iota + 1
+	admittedAccount
 	instanceAdmin
 	repositoryRole
 )
 
-// SignedIn is the permission that every account has.
-func SignedIn() Permission { return Permission{kind: anyAccount} }
+// AnyAccount is the permission that every account has, even one that has lost all of its access.
+func AnyAccount() Permission { return Permission{kind: anyAccount} }
+
+// SignedIn is the permission of admins, of invited people, and of those who have a role in an enabled repository.
+func SignedIn() Permission { return Permission{kind: admittedAccount} }
 
 // Admin is the permission that only the admins of the whole instance have.
 func Admin() Permission { return Permission{kind: instanceAdmin} }
@@ -76,8 +90,17 @@ func IsRefusal(err error) bool {
 
 // Check returns ErrHidden or a *DeniedError unless the actor has the permission.
 // For a permission in a repository, it also returns the actor's role there.
+//
+// While GitHub cannot be reached, a role that was kept still allows reading. For all else Check returns ErrUnreachable.
 func (c *Checker) Check(ctx context.Context, actor store.User, needed Permission) (store.Role, error) {
+	if actor.ID != 0 && needed.kind == admittedAccount {
+		return store.NoRole, c.admit(ctx, actor)
+	}
 	role, err := c.roleFor(ctx, actor, needed)
+	if errors.Is(err, ErrUnreachable) && role != store.NoRole && needed.role == store.Reader {
+		c.doubts.note(actor, Unreachable)
+		return role, nil
+	}
 	if err != nil {
 		return store.NoRole, fmt.Errorf("looking up a role: %w", err)
 	}

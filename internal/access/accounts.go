@@ -19,6 +19,7 @@ const maxAPITokens = 50
 type Accounts struct {
 	Store    *store.Store
 	Settings *settings.Settings
+	Access   *Checker
 }
 
 // SaveProfile sets the name and address under which commits credit a person as co-author.

@@ -16,10 +16,10 @@ func TestAWebhookToOneNodeClearsTheCacheOfAnother(t *testing.T) {
 	there := &Checker{Store: &store.Store{Hub: &live.Hub{}}}
 	here.Store.Hub.Forward(there.Store.Hub.Deliver)
 	go there.ForgetWithOtherNodes(t.Context())
-	key := permissionKey{user: 1, repo: "acme/shop"}
-	remembered := there.permissions.entry(key, time.Hour)
+	key := lookupKey{login: "ada", repo: "acme/shop"}
+	remembered := there.lookups.entry(key)
 	require.Eventually(t, func() bool { // Repeated until the other node listens.
 		err := here.ForgetAfter(t.Context(), github.Hint{Event: "member", Repo: "acme/shop"})
-		return err == nil && there.permissions.entry(key, time.Hour) != remembered
+		return err == nil && there.lookups.entry(key) != remembered
 	}, time.Minute, 10*time.Millisecond)
 }

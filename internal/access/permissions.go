@@ -3,22 +3,21 @@ package access
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
-	"maps"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 )
 
-const (
-	defaultPermissionLife = time.Minute
-	// failureLife is how long a failed lookup is cached, so that not every request calls GitHub during an outage.
-	failureLife       = 5 * time.Second
-	permissionTimeout = 10 * time.Second
-)
+// ErrUnreachable means that a person's access is unknown, because GitHub did not answer. It is no refusal, so try again
+// later.
+var ErrUnreachable error = fault.Outage(fault.GitHub,
+	errors.New("GitHub cannot be reached, so Handoff cannot check who has access. Try again later"))
 
 var githubRoles = map[github.Permission]store.Role{
 	github.PermissionRead:  store.Reader,
@@ -26,83 +25,138 @@ var githubRoles = map[github.Permission]store.Role{
 	github.PermissionAdmin: store.RepositoryAdmin,
 }
 
-// permissionCache remembers GitHub's answers on this node. Its zero value is ready.
-type permissionCache struct {
-	mu      sync.Mutex
-	answers map[permissionKey]*permissionAnswer
-	swept   time.Time
+// account identifies a person on a GitHub host.
+type account struct {
+	host string
+	id   int64
 }
 
-type permissionKey struct {
-	user        int64
+func accountOf(user store.User) account { return account{user.GitHubURL, user.GitHubID} }
+
+// lookupKey is the question of one person's role in one repository, whose name is in lower case.
+type lookupKey struct {
+	account
 	login, repo string
 }
 
-// permissionAnswer is one cached role. Requests that need it at the same time share one call to GitHub.
-type permissionAnswer struct {
-	once    sync.Once
-	role    store.Role
-	expires time.Time
+func lookupKeyOf(user store.User, repo string) lookupKey {
+	return lookupKey{accountOf(user), user.Login, strings.ToLower(repo)}
 }
 
-// entry returns the cache's entry for a key, and creates it if it is missing or has expired. Its life starts before
-// GitHub is asked, so that a slow answer is not trusted for longer.
-func (c *permissionCache) entry(key permissionKey, life time.Duration) *permissionAnswer {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now := time.Now()
-	if c.answers == nil {
-		c.answers = map[permissionKey]*permissionAnswer{}
-	}
-	if now.Sub(c.swept) > life {
-		c.swept = now
-		maps.DeleteFunc(c.answers, func(_ permissionKey, a *permissionAnswer) bool { return now.After(a.expires) })
-	}
-	if known := c.answers[key]; known == nil || now.After(known.expires) {
-		c.answers[key] = &permissionAnswer{expires: now.Add(life)}
-	}
-	return c.answers[key]
+// listing is what a person's own token says of their access. The zero listing, that of a person without a working
+// token, covers no repository.
+type listing struct {
+	// roles is keyed by the repository's name in lower case.
+	roles map[string]store.Role
+	// leavesOut reports whether a repository would be missing from roles even if the person had access.
+	leavesOut func(repo string) bool
+}
+
+func (l listing) covers(repo string) bool {
+	_, listed := l.roles[strings.ToLower(repo)]
+	return listed || (l.leavesOut != nil && !l.leavesOut(repo))
 }
 
 // ForgetPermissions makes this node ask GitHub again about a repository, or for "", about all of them.
 func (c *Checker) ForgetPermissions(repo string) {
-	c.permissions.mu.Lock()
-	defer c.permissions.mu.Unlock()
-	maps.DeleteFunc(c.permissions.answers, func(key permissionKey, _ *permissionAnswer) bool {
-		return repo == "" || strings.EqualFold(key.repo, repo)
-	})
+	c.listings.forget(func(account) bool { return true })
+	c.lookups.forget(func(key lookupKey) bool { return repo == "" || strings.EqualFold(key.repo, repo) })
 }
 
-// RoleOnGitHub returns a person's role from their permission on GitHub. If the lookup fails, they get no role. An error
-// would reveal that Handoff knows the repository.
-func (c *Checker) RoleOnGitHub(ctx context.Context, user store.User, repo string) store.Role {
+func (c *Checker) life() time.Duration { return cmp.Or(c.PermissionLife, defaultPermissionLife) }
+
+// roleOnGitHub returns the role that a person was granted on GitHub. If the error is ErrUnreachable, the role is the
+// one that was kept, if any.
+func (c *Checker) roleOnGitHub(ctx context.Context, user store.User, repo store.Repository) (store.Role, error) {
 	if user.GitHubID == 0 {
-		return store.NoRole
+		return store.NoRole, nil
 	}
-	life := cmp.Or(c.PermissionLife, defaultPermissionLife)
-	answer := c.permissions.entry(permissionKey{user.ID, user.Login, strings.ToLower(repo)}, life)
-	answer.once.Do(func() {
-		permission, err := c.askPermission(ctx, user, repo)
-		if err == nil {
-			answer.role = githubRoles[permission]
-			return
-		}
-		slog.Warn("GitHub did not give a permission, so access is denied", "repository", repo, "login", user.Login,
-			"error", err)
-		c.permissions.mu.Lock()
-		defer c.permissions.mu.Unlock()
-		answer.expires = time.Now().Add(min(life, failureLife))
-	})
-	return answer.role
+	listed := c.listingOf(ctx, user, repo.EnabledAt)
+	if !listed.kept() || !listed.value.covers(repo.Name) {
+		return keptRole(c.lookUp(ctx, user, repo.Name))
+	}
+	return keptRole(answer[store.Role]{listed.value.roles[strings.ToLower(repo.Name)], listed.at, listed.err})
 }
 
-func (c *Checker) askPermission(ctx context.Context, user store.User, repo string) (github.Permission, error) {
-	// Other requests may be waiting for the answer, so it outlives the one that asked.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), permissionTimeout)
-	defer cancel()
-	client, err := c.Settings.GitHubClient(ctx)
-	if err != nil || client.WebURL() != user.GitHubURL {
-		return github.PermissionNone, err
+func keptRole(role answer[store.Role]) (store.Role, error) {
+	switch {
+	case role.err == nil:
+		return role.value, nil
+	case role.kept():
+		return role.value, ErrUnreachable
 	}
-	return client.PermissionOf(ctx, repo, github.User{ID: user.GitHubID, Login: user.Login})
+	return store.NoRole, ErrUnreachable
+}
+
+// listingOf returns a person's listing. One from before enabledAt is not used, because the App may have been installed
+// on that repository only then.
+func (c *Checker) listingOf(ctx context.Context, user store.User, enabledAt time.Time) answer[listing] {
+	life := c.life()
+	if age := time.Since(enabledAt); age > 0 {
+		life = min(life, age)
+	}
+	return c.listings.get(ctx, accountOf(user), life, func(ctx context.Context) (listed listing, err error) {
+		client, err := c.clientFor(ctx, user)
+		if client == nil {
+			return listed, err
+		}
+		err = c.Tokens().Use(ctx, client, user, func(token github.UserToken) (err error) {
+			listed, err = list(ctx, client, user, token)
+			return err
+		})
+		if err == nil {
+			return listed, nil
+		}
+		if errors.Is(err, ErrNoToken) {
+			return listing{}, nil
+		}
+		slog.Warn("GitHub did not list a person's repositories", "login", user.Login, "error", fault.Explain(err))
+		if fault.Of(err).Kind != fault.Transient {
+			// The trouble may be the person's own, such as a rate limit, and must not prolong the access that is kept.
+			return listing{}, nil
+		}
+		return listing{}, err
+	})
+}
+
+func list(ctx context.Context, client *github.Client, user store.User, token github.UserToken) (listing, error) {
+	grants, err := client.GrantsOf(ctx, user.GitHubID, token)
+	if err != nil {
+		return listing{}, err
+	}
+	listed := listing{roles: make(map[string]store.Role, len(grants))}
+	for _, grant := range grants {
+		listed.roles[strings.ToLower(grant.Repo)] = githubRoles[grant.Permission]
+	}
+	listed.leavesOut, err = client.LeftToMachineUser(ctx)
+	return listed, err
+}
+
+// lookUp asks about one repository with Handoff's own token.
+func (c *Checker) lookUp(ctx context.Context, user store.User, repo string) answer[store.Role] {
+	return c.lookups.get(ctx, lookupKeyOf(user, repo), c.life(), func(ctx context.Context) (store.Role, error) {
+		client, err := c.clientFor(ctx, user)
+		if client == nil {
+			return store.NoRole, err
+		}
+		permission, err := client.GrantedPermission(ctx, repo, github.User{ID: user.GitHubID, Login: user.Login})
+		if err == nil {
+			return githubRoles[permission], nil
+		}
+		slog.Warn("GitHub did not give a permission", "repository", repo, "login", user.Login,
+			"error", fault.Explain(err))
+		if github.IsUnavailable(err) { // Handoff itself has no access to this repository.
+			return store.NoRole, nil
+		}
+		return store.NoRole, err
+	})
+}
+
+// clientFor returns nil if Handoff is not connected to the GitHub host that a person's account is on.
+func (c *Checker) clientFor(ctx context.Context, user store.User) (*github.Client, error) {
+	client, err := c.Settings.GitHubClient(ctx)
+	if errors.Is(err, settings.ErrNoGitHub) || (err == nil && client.WebURL() != user.GitHubURL) {
+		return nil, nil
+	}
+	return client, err
 }

@@ -3,7 +3,8 @@ package access
 import (
 	"context"
 	"errors"
-	"sync"
+	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/settings"
@@ -32,13 +33,14 @@ func (c *Checker) roleIn(ctx context.Context, user store.User, name string) (sto
 		return store.NoRole, err
 	}
 	if repo.OnGitHub() {
-		return c.RoleOnGitHub(ctx, user, repo.Name), nil
+		return c.roleOnGitHub(ctx, user, repo)
 	}
 	grants, err := c.Store.Grants(ctx, user.ID)
 	return grants.On(repo.Name), err
 }
 
-// Accessible returns the known repositories in which a person has a role, by name.
+// Accessible returns the known repositories in which a person has a role, by name. While GitHub cannot be reached,
+// it goes by the roles that were kept, and returns ErrUnreachable if there are none.
 func (c *Checker) Accessible(ctx context.Context, user store.User) ([]Repository, error) {
 	repos, reposErr := c.Store.Repositories(ctx)
 	policies, policiesErr := c.Store.Policies(ctx)
@@ -46,29 +48,29 @@ func (c *Checker) Accessible(ctx context.Context, user store.User) ([]Repository
 	if err := errors.Join(reposErr, policiesErr, grantsErr); err != nil {
 		return nil, err
 	}
-	roles := make([]store.Role, len(repos))
-	slots := make(chan struct{}, ParallelLookups)
-	var lookups sync.WaitGroup
-	for i, repo := range repos {
-		switch {
-		case IsAdmin(user):
-			roles[i] = store.RepositoryAdmin
-		case !settings.StackOf(policies, repo).Agent().Allowed:
-		case repo.OnGitHub():
-			slots <- struct{}{}
-			lookups.Go(func() {
-				roles[i] = c.RoleOnGitHub(ctx, user, repo.Name)
-				<-slots
-			})
-		default:
-			roles[i] = grants.On(repo.Name)
+	var onGitHub map[string]store.Role
+	if !IsAdmin(user) {
+		repos = slices.DeleteFunc(repos, func(repo store.Repository) bool {
+			return !settings.StackOf(policies, repo).Agent().Allowed
+		})
+		plain := func(repo store.Repository) bool { return !repo.OnGitHub() }
+		var err error
+		onGitHub, err = c.rolesOnGitHub(ctx, user, slices.DeleteFunc(slices.Clone(repos), plain))
+		if err != nil {
+			return nil, err
 		}
 	}
-	lookups.Wait()
 	var accessible []Repository
-	for i, role := range roles {
+	for _, repo := range repos {
+		role := grants.On(repo.Name)
+		switch {
+		case IsAdmin(user):
+			role = store.RepositoryAdmin
+		case repo.OnGitHub():
+			role = onGitHub[strings.ToLower(repo.Name)]
+		}
 		if role != store.NoRole {
-			accessible = append(accessible, Repository{repos[i], role})
+			accessible = append(accessible, Repository{repo, role})
 		}
 	}
 	return accessible, nil

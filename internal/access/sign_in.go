@@ -84,7 +84,8 @@ func (a *Accounts) GitHubSignInURL(ctx context.Context, state, verifier string) 
 }
 
 // SignInWithGitHub exchanges GitHub's OAuth code for the token of a new browser session. It also stores the person's
-// own GitHub token, with which Handoff later approves and merges as them.
+// own GitHub token, with which Handoff later lists their repositories, and approves and merges as them. It refuses
+// someone who has no role in any enabled repository, and stores nothing of them.
 func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) (string, error) {
 	client, err := a.Settings.GitHubClient(ctx)
 	if err != nil {
@@ -96,10 +97,14 @@ func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) 
 	}
 	// The name goes into commit trailers, where angle brackets mark the address.
 	name := untrusted.Line(strings.NewReplacer("<", "", ">", "").Replace(account.Name), 100)
-	user, err := a.Store.SaveGitHubUser(ctx, store.User{
+	user := store.User{
 		GitHubURL: client.WebURL(), GitHubID: account.ID, Login: account.Login,
 		Name: cmp.Or(name, account.Login), Email: client.NoReplyEmail(account),
-	})
+	}
+	if err := a.Access.admitSignIn(ctx, client, user, token); err != nil {
+		return "", err
+	}
+	user, err = a.Store.SaveGitHubUser(ctx, user)
 	if err != nil {
 		return "", err
 	}

@@ -29,7 +29,9 @@ const (
 // generated name.
 type AppRequest struct {
 	URL, Organization, Name string
-	NoWebhook               bool
+	NoWebhook, Public       bool
+	// Owners are allowed to install a public App, besides Organization.
+	Owners []string
 }
 
 // AppForm is what a browser must post to GitHub, at Action on Host, to create the App.
@@ -45,6 +47,8 @@ type pendingApp struct {
 	URL     string    `json:"url"`
 	By      int64     `json:"by"`
 	Expires time.Time `json:"expires"`
+	// Owners is set only for a public App.
+	Owners []string `json:"owners,omitempty"`
 }
 
 // StartGitHubApp begins GitHub's manifest flow, and returns the form that the browser posts to GitHub.
@@ -74,12 +78,18 @@ func (s *Instance) StartGitHubApp(ctx context.Context, by store.User, in AppRequ
 		return AppForm{}, refuse.Input("name", "GitHub allows an App's name %d characters.", maxAppNameLength)
 	}
 	pending := pendingApp{State: rand.Text(), URL: address, By: by.ID, Expires: time.Now().Add(manifestLife)}
+	if in.Public {
+		pending.Owners, err = allowedOwners(append(in.Owners, organization), in.Public)
+		if err != nil {
+			return AppForm{}, err
+		}
+	}
 	form := AppForm{
 		Host:       client.WebURL(),
 		HasWebhook: !in.NoWebhook && couldReach(client.WebURL(), s.Settings.Env.PublicURL),
 	}
 	action, manifest := client.ManifestForm(organization, name, s.Settings.Env.PublicURL, pending.State,
-		form.HasWebhook)
+		github.ManifestOptions{Webhook: form.HasWebhook, Public: in.Public})
 	form.Action = action
 	form.Manifest = string(manifest)
 	return form, s.Store.SaveSetting(ctx, pendingAppSetting, pending)
@@ -130,7 +140,8 @@ func (s *Instance) FinishGitHubApp(ctx context.Context, by store.User, state, co
 	if err != nil {
 		return refuse.Because("", err)
 	}
-	if err := s.Settings.SaveGitHubApp(ctx, pending.URL, &app); err != nil {
+	app.Public = len(pending.Owners) > 0
+	if err := s.Settings.SaveGitHubApp(ctx, pending.URL, &app, pending.Owners...); err != nil {
 		return err
 	}
 	s.Access.ForgetPermissions("")

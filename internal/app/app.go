@@ -41,7 +41,7 @@ type Services struct {
 func New(db *store.Store, env settings.Env) *Services {
 	config := &settings.Settings{Store: db, Env: env}
 	checker := &access.Checker{Store: db, Settings: config}
-	accounts := &access.Accounts{Store: db, Settings: config}
+	accounts := &access.Accounts{Store: db, Settings: config, Access: checker}
 	identities := &identity.Tracker{Store: db, Settings: config}
 	repos := &admin.Repositories{Store: db, Settings: config, Identities: identities}
 	tasks := &delegate.Tasks{Store: db, Settings: config, Access: checker, Repositories: repos}
@@ -65,7 +65,7 @@ func New(db *store.Store, env settings.Env) *Services {
 		Review: &review.Service{
 			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks, Branches: branches,
 		},
-		Webhooks: &trigger.Webhooks{Store: db, Access: checker, Identities: identities},
+		Webhooks: &trigger.Webhooks{Store: db, Settings: config, Access: checker, Identities: identities},
 	}
 }
 

@@ -9,6 +9,10 @@ const (
 		"and check this machine's clock."
 	fixNoIdentity = "Create the GitHub App on the setup page, or give Handoff a valid token for a machine user."
 	fixSignIn     = "Sign in again."
+	fixAddress    = "Add the addresses of Handoff's servers and workers to the organization's IP allow list on GitHub."
+	// FixSingleSignOn is for a person who authorized the App without a session in the organization's single sign-on.
+	FixSingleSignOn = "If the organization uses SAML single sign-on, start a session there on GitHub, " +
+		"revoke this App under Applications in your GitHub settings, and sign in again."
 )
 
 // fix returns what a person can do about an error that retrying will not cure.
@@ -18,6 +22,10 @@ func (r *apiError) fix() string {
 		return fixAppKey
 	case r.says("saml") && r.holder == machineUser:
 		return "Authorize the machine user's token for the organization's single sign-on."
+	case r.says("saml") && r.holder == personAccount:
+		return FixSingleSignOn
+	case r.blocksOurAddress():
+		return fixAddress
 	case r.says("archived"):
 		return "Unarchive the repository, or choose another."
 	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status == http.StatusNotFound:

@@ -22,6 +22,8 @@ type App struct {
 	// PageURL is the address of the App's page, as GitHub returned it. Only GitHub with data residency (*.ghe.com)
 	// needs it: there the address includes the App's owner, so it cannot be built from the slug.
 	PageURL string `json:"page_url,omitempty"`
+	// Public means that Handoff created the App as a public one.
+	Public bool `json:"public,omitempty"`
 }
 
 // signer is an App with its private key parsed, ready to sign JWTs.

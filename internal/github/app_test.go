@@ -166,16 +166,17 @@ func TestOurOwnBadCredentialsAreWidespread(t *testing.T) {
 
 func TestAFailureToGetATokenKeepsItsKind(t *testing.T) {
 	f := newFixture(t)
-	f.withApp(f.bot.Token)
 	for status, kind := range map[int]fault.Kind{
 		502: fault.Transient, 429: fault.RateLimited, 404: fault.Deterministic,
 	} {
+		f.withApp(f.bot.Token)
 		f.server.Inject(githubtest.Fault{Path: "/access_tokens", Status: status, Times: githubtest.Always})
 		_, err := f.client.CanWrite(t.Context(), repoName, "alice")
 		requireKind(t, kind, err)
 		f.server.ClearFaults()
+		_, err = f.client.CanWrite(t.Context(), repoName, "alice")
+		assert.Equal(t, kind == fault.RateLimited, err != nil, "only a rate limit outlasts its response")
 	}
-	assert.True(t, must(f.client.CanWrite(t.Context(), repoName, "alice")))
 }
 
 func TestErrorsNeverHoldAnAppsSecrets(t *testing.T) {

@@ -21,7 +21,10 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-const requestTimeout = 30 * time.Second
+const (
+	requestTimeout = 30 * time.Second
+	userAgent      = "handoff"
+)
 
 // Config says which GitHub to use, and as whom.
 type Config struct {
@@ -31,6 +34,8 @@ type Config struct {
 	Token string
 	// App acts in the repositories where it is installed. The machine user acts in all others.
 	App *App
+	// Owners, unless it is empty, names the only accounts whose installations of App count.
+	Owners []string
 }
 
 // Client talks to one GitHub. It is safe for concurrent use. Reuse it, because it caches tokens and responses.
@@ -40,6 +45,8 @@ type Client struct {
 	web, root *url.URL
 	machine   credential
 	app       *signer
+	owners    []string
+	coverage  coverage
 	// grants maps repoClient.key to the repository's *grant.
 	grants      sync.Map
 	limits      *limits
@@ -62,6 +69,7 @@ func New(cfg Config) (*Client, error) {
 	}
 	c := &Client{
 		web:     web,
+		owners:  cfg.Owners,
 		root:    apiRoot(web),
 		machine: machineCredential(token),
 		limits:  newLimits(),
@@ -87,7 +95,7 @@ func (c *Client) apiAs(source credentialSource) *gh.Client {
 func (c *Client) apiOver(t transport) *gh.Client {
 	api := gh.NewClient(&http.Client{Timeout: requestTimeout, Transport: t, CheckRedirect: c.noteRedirect})
 	api.BaseURL = c.root // WithEnterpriseURLs would guess the path from the host's name.
-	api.UserAgent = "handoff"
+	api.UserAgent = userAgent
 	return api
 }
 
@@ -124,6 +132,7 @@ func (c *Client) forRepoWith(repo string, access access) (repoClient, error) {
 	t := transport{
 		client: c,
 		source: func(ctx context.Context) (credential, error) { return r.credential(ctx, access) },
+		probe:  "repos/" + r.String(),
 	}
 	if c.app != nil {
 		t.invalidate = r.invalidate

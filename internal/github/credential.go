@@ -37,6 +37,7 @@ type credential struct {
 	name string
 	// quota names the rate limit that the credential spends, which several may share. Without it nothing is counted.
 	quota string
+	trial *trial
 }
 
 // credentialSource returns the credential for a request. It is called just before the request is sent.

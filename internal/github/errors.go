@@ -37,6 +37,12 @@ func (r *apiError) says(phrase string) bool {
 // appIsGone recognises the 404 with which GitHub responds to the JWT of a deleted App.
 func (r *apiError) appIsGone() bool { return r.holder == appAccount && r.says("integration not found") }
 
+// blocksOurAddress recognises the 403 of an organization's IP allow list.
+func (r *apiError) blocksOurAddress() bool { return r.says("ip allow list") }
+
+// isPermanent reports whether a classified error is one that a retry will not cure.
+func isPermanent(err error) bool { return err != nil && fault.Of(err).Kind == fault.Deterministic }
+
 // classify turns an error from go-github into a fault that names the activity. It returns nil for success.
 func (c *Client) classify(err error, format string, args ...any) error {
 	_, accepted := errors.AsType[*gh.AcceptedError](err)
@@ -62,7 +68,7 @@ func (c *Client) classify(err error, format string, args ...any) error {
 		return fault.Outage(fault.GitHub, fmt.Errorf("%s: %w", activity, r))
 	}
 	err = fault.Permanent(r.fix(), "%s: %w", activity, r)
-	if (r.status == http.StatusUnauthorized && r.holder.isOurs()) || r.appIsGone() {
+	if (r.status == http.StatusUnauthorized && r.holder.isOurs()) || r.appIsGone() || r.blocksOurAddress() {
 		return fault.Widespread(err)
 	}
 	return err

@@ -64,7 +64,7 @@ func TestAddressesOfAnAppOnEachHost(t *testing.T) {
 		client.app = &signer{App: App{Slug: "ours", PageURL: want.page}}
 		assert.Equal(t, want.web+want.install+"/installations/new", client.InstallURL())
 		assert.Equal(t, want.graphQL, graphQLURL(client.root))
-		action, _ := client.ManifestForm("acme", "Ours", "https://handoff.example", "a&b", true)
+		action, _ := client.ManifestForm("acme", "Ours", "https://handoff.example", "a&b", ManifestOptions{})
 		assert.Equal(t, want.web+"/organizations/acme/settings/apps/new?state=a%26b", action)
 	}
 }

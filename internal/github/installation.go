@@ -35,6 +35,7 @@ const (
 type installation struct {
 	ID          int64
 	Slug        string `json:"app_slug"`
+	Account     struct{ Login string }
 	Permissions map[string]string
 	SuspendedAt *time.Time `json:"suspended_at"`
 
@@ -43,6 +44,11 @@ type installation struct {
 }
 
 func (i installation) quota() string { return fmt.Sprintf("installation %d", i.ID) }
+
+// grantsSame reports whether the tokens of one installation are as good as those of the other.
+func (i installation) grantsSame(other installation) bool {
+	return i.ID == other.ID && maps.Equal(i.Permissions, other.Permissions)
+}
 
 // grant caches the App's installation and tokens for one repository. Its lock is held while asking GitHub, so
 // concurrent callers share one request.
@@ -57,6 +63,7 @@ type mintedToken struct {
 	Token     string
 	ExpiresAt time.Time `json:"expires_at"`
 	renewAt   time.Time
+	trial     *trial
 }
 
 // tokenRequest limits a new token to some repositories or permissions. An empty field sets no limit.
@@ -78,7 +85,12 @@ func (r repoClient) lockGrant() *grant {
 
 // ForgetInstallations empties the cache of installations and tokens. Call it when a webhook says that an installation
 // changed.
-func (c *Client) ForgetInstallations() { c.grants.Clear() }
+func (c *Client) ForgetInstallations() {
+	c.grants.Clear()
+	c.coverage.mu.Lock()
+	defer c.coverage.mu.Unlock()
+	c.coverage.expires = time.Time{}
+}
 
 func (r repoClient) installation(ctx context.Context) (installation, error) {
 	if r.app == nil {
@@ -104,7 +116,7 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 		return err
 	}
 	ttl := installedTTL
-	if err != nil || found.SuspendedAt != nil {
+	if err != nil || r.ignores(found) {
 		found = installation{}
 		ttl = notInstalledTTL
 		if !r.hasMachineUser() {
@@ -113,7 +125,7 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	} else if moved := repositoryByID.FindStringSubmatch(resp.Request.URL.Path); moved != nil {
 		found.movedTo, _ = strconv.ParseInt(moved[1], 10, 64)
 	}
-	if found.ID != g.installation.ID || !maps.Equal(found.Permissions, g.installation.Permissions) {
+	if !found.grantsSame(g.installation) {
 		clear(g.tokens)
 	}
 	g.installation = found
@@ -136,6 +148,7 @@ func (r repoClient) installationToken(ctx context.Context, access access) (crede
 		token:  g.tokens[access].Token,
 		name:   fmt.Sprintf("%s %s %s", g.installation.quota(), r.key(), access),
 		quota:  g.installation.quota(),
+		trial:  g.tokens[access].trial,
 	}
 	return token, g.installation.ID != 0, err
 }
@@ -169,6 +182,7 @@ func (c *Client) mint(ctx context.Context, from installation, request tokenReque
 	}
 	// Renew halfway through the token's hour, so that whatever receives the token, such as a long clone, has time left.
 	token.renewAt = time.Now().Add(time.Until(token.ExpiresAt) / 2)
+	token.trial = newTrial()
 	return token, nil
 }
 
@@ -187,15 +201,10 @@ func (r repoClient) invalidate(used credential, status int) {
 // uses a token of any installation, because those endpoints accept no JWT, and a private server accepts no anonymous
 // request.
 func (c *Client) anyInstallationAPI(ctx context.Context) (*gh.Client, string, error) {
-	installations, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
-	if err != nil {
-		return nil, "", c.classify(err, "listing the installations of the GitHub App")
+	installations, err := c.installations(ctx)
+	if err != nil || len(installations) == 0 {
+		return c.api, c.app.Slug, err
 	}
-	for _, found := range installations {
-		if found.SuspendedAt == nil {
-			minted, err := c.mint(ctx, found, tokenRequest{Permissions: map[string]string{"metadata": "read"}})
-			return c.apiAs(credential{holder: installationAccount, token: minted.Token}.fixed), found.Slug, err
-		}
-	}
-	return c.api, c.app.Slug, nil
+	reader := &sharedReader{client: c, installation: installations[0]}
+	return c.apiOver(reader.transport()), installations[0].Slug, nil
 }

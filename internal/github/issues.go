@@ -61,7 +61,11 @@ func (c *Client) UpdatedIssues(ctx context.Context, repo string, since time.Time
 	}
 	// List the newest first. An update between two pages then repeats an item, whereas with the oldest first it would
 	// make the listing skip one.
-	listed, err := r.listIssues(ctx, gh.IssueListByRepoOptions{Sort: "updated", Direction: "desc", Since: since})
+	var listed []*gh.Issue
+	err = r.readCheaply(ctx, func(r repoClient) (err error) {
+		listed, err = r.listIssues(ctx, gh.IssueListByRepoOptions{Sort: "updated", Direction: "desc", Since: since})
+		return err
+	})
 	var issues []Issue
 	seen := map[int]bool{}
 	for _, issue := range listed {

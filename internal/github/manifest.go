@@ -41,18 +41,27 @@ var appEvents = []string{
 	"repository",
 }
 
+// ManifestOptions are the choices for a new App.
+type ManifestOptions struct {
+	// Webhook must be off if GitHub cannot reach Handoff, as on localhost, because GitHub then refuses the manifest.
+	Webhook bool
+	// Public lets any account install the App and sign in to it. Otherwise only its owner and the owner's members can.
+	Public bool
+}
+
 // ManifestForm returns the form that creates the App: the URL to which a browser must POST, and the value of the field
-// "manifest". With no org, the App belongs to the person. Leave withWebhook off if GitHub cannot reach publicURL, as on
-// localhost, because GitHub then refuses the manifest.
-func (c *Client) ManifestForm(org, name, publicURL, state string, withWebhook bool) (action string, manifest []byte) {
+// "manifest". With no org, the App belongs to the person.
+func (c *Client) ManifestForm(
+	org, name, publicURL, state string, options ManifestOptions,
+) (action string, manifest []byte) {
 	publicURL = strings.TrimRight(publicURL, "/")
 	fields := map[string]any{
-		"name": name, "url": publicURL, "public": false, "default_permissions": appPermissions,
+		"name": name, "url": publicURL, "public": options.Public, "default_permissions": appPermissions,
 		"description":   "Hands tasks to a coding agent, and returns draft pull requests.",
 		"redirect_url":  publicURL + "/settings/github/app/callback",
 		"callback_urls": []string{publicURL + "/login/github/callback"},
 	}
-	if withWebhook {
+	if options.Webhook {
 		fields["hook_attributes"] = map[string]any{"url": publicURL + "/webhooks/github", "active": true}
 		fields["default_events"] = appEvents
 	}

@@ -47,14 +47,18 @@ func (c *Client) permission(ctx context.Context, repo, login string) (permission
 	if err != nil || login == "" {
 		return PermissionNone, 0, err
 	}
-	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	err = r.classify(err, "reading the permission of %s on %s", login, r)
+	permission, account, err = r.permissionLevel(ctx, login)
 	if refused(err, http.StatusNotFound) {
 		return PermissionNone, 0, nil
 	}
-	permission = Permission(level.GetPermission())
+	return permission, account, err
+}
+
+func (r repoClient) permissionLevel(ctx context.Context, login string) (_ Permission, account int64, err error) {
+	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
+	permission := Permission(level.GetPermission())
 	if permission != PermissionRead && !permission.CanWrite() {
 		permission = PermissionNone
 	}
-	return permission, level.GetUser().GetID(), err
+	return permission, level.GetUser().GetID(), r.classify(err, "reading the permission of %s on %s", login, r)
 }

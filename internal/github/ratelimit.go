@@ -1,9 +1,12 @@
 package github
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -133,6 +136,23 @@ func (r *apiError) limitWait() (wait time.Duration, limited bool) {
 	if !r.limitedUntil.IsZero() {
 		return max(time.Until(r.limitedUntil), time.Second), true
 	}
-	saysSo := r.status == http.StatusForbidden && (r.says("rate limit") || r.says("abuse detection"))
-	return defaultLimitWait, saysSo || r.status == http.StatusTooManyRequests
+	return 0, false
+}
+
+var limitMessage = regexp.MustCompile(`(?i)rate limit|abuse detection`)
+
+// announceSecondaryLimit adds a Retry-After header to a rate limit's response that gives no time. With a 403, only the
+// message tells such a response from a refusal.
+func announceSecondaryLimit(resp *http.Response) {
+	_, announced := announcedWait(resp.StatusCode, resp.Header)
+	limited := resp.StatusCode == http.StatusTooManyRequests
+	if resp.StatusCode == http.StatusForbidden {
+		message, _ := io.ReadAll(io.LimitReader(resp.Body, largestCached)) // A broken body counts for what arrived.
+		_ = resp.Body.Close()
+		resp.Body = io.NopCloser(bytes.NewReader(message))
+		limited = limitMessage.Match(message)
+	}
+	if limited && !announced {
+		resp.Header.Set("Retry-After", strconv.Itoa(int(defaultLimitWait.Seconds())))
+	}
 }

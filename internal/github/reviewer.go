@@ -59,6 +59,8 @@ func (r Reviewer) classify(err error, doing string) error {
 		return ErrSignedOut
 	case refused(err, http.StatusConflict):
 		return ErrHeadMoved
+	case isRefusal && refusal.says("saml"):
+		return err
 	case isRefusal && refused(err, http.StatusForbidden, http.StatusNotFound):
 		return fault.Permanent("Both you and the GitHub App need write access to the repository.", "GitHub refused: %s",
 			refusal.message)

@@ -42,7 +42,8 @@ func TestFromManifestToSignIn(t *testing.T) {
 	}))
 	defer handoff.Close()
 
-	action, manifest := f.client.ManifestForm("acme", "Acme Handoff", handoff.URL+"/", "st&te", true)
+	action, manifest := f.client.ManifestForm("acme", "Acme Handoff", handoff.URL+"/", "st&te",
+		github.ManifestOptions{Webhook: true})
 	page, _ := browse(t, action, url.Values{"manifest": {string(manifest)}})
 	assert.Contains(t, page, "Create GitHub App</button>")
 	back := must(url.Parse(must(f.server.SubmitManifest(action, manifest))))

@@ -17,10 +17,18 @@ type transport struct {
 	// invalidate, if set, is called when a request is refused in a way that a stale credential could explain. If source
 	// then returns a different token, the request is sent once more.
 	invalidate func(used credential, status int)
+	// probe is a path that any of source's installation tokens can read. It shows whether GitHub knows a new token yet.
+	probe string
 }
 
 // staleCredentialStatuses are the responses that an expired token or a changed installation can cause.
 var staleCredentialStatuses = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
+
+// mayBeStale reports whether a response is a refusal that another credential, or a later try, might not get.
+func mayBeStale(resp *http.Response) bool {
+	_, limited := announcedWait(resp.StatusCode, resp.Header)
+	return !limited && slices.Contains(staleCredentialStatuses, resp.StatusCode)
+}
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	// Send the credential only to the API. go-github's WithAuthToken would send it wherever a redirect points.
@@ -32,12 +40,9 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := t.send(req, first)
-	if err != nil || t.invalidate == nil || !slices.Contains(staleCredentialStatuses, resp.StatusCode) {
+	resp, err := t.sendPatiently(req, first)
+	if err != nil || t.invalidate == nil || !mayBeStale(resp) {
 		return resp, err
-	}
-	if _, limited := announcedWait(resp.StatusCode, resp.Header); limited {
-		return resp, nil
 	}
 	t.invalidate(first, resp.StatusCode)
 	second, err := t.source(req.Context())
@@ -48,7 +53,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.send(req, second) // A refused request had no effect, so even a write may be repeated.
+	return t.sendPatiently(req, second) // A refused request had no effect, so even a write may be repeated.
 }
 
 type holderKey struct{}
@@ -85,6 +90,8 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	resp, err := t.client.cache.roundTrip(req, as.name)
 	metrics.GitHubCall(resp, began)
 	if err == nil {
+		announceSecondaryLimit(resp)
+		as.trial.observe(resp)
 		t.client.limits.observe(spent, resp)
 	}
 	return resp, err

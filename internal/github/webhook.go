@@ -42,6 +42,8 @@ type Hint struct {
 	SHA         string `json:"sha,omitempty"`
 	// Member is the login whose access changed, in a member event. Sender is who changed it.
 	Member string `json:"member,omitempty"`
+	// InstalledBy is the account whose installation of the App sent the delivery. It is empty for any other webhook.
+	InstalledBy string `json:"installed_by,omitempty"`
 }
 
 // MayTrigger reports whether the event is about what people did or said in an issue or a pull request.
@@ -101,6 +103,8 @@ func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 type eventPayload struct {
 	Action, SHA              string
 	Assignee, Sender, Member struct{ Login string }
+	Organization             struct{ Login string }
+	Installation             *struct{ Account struct{ Login string } }
 	Repository               struct {
 		ID       int64
 		FullName string `json:"full_name"`
@@ -152,6 +156,10 @@ func (p eventPayload) hint(delivery, event string) Hint {
 		Sender:      p.Sender.Login,
 		SHA:         cmp.Or(p.PullRequest.Head.SHA, p.SHA),
 		Member:      p.Member.Login,
+	}
+	if p.Installation != nil {
+		owner, _, _ := strings.Cut(hint.Repo, "/")
+		hint.InstalledBy = cmp.Or(p.Installation.Account.Login, owner, p.Organization.Login)
 	}
 	if (event == "issue_comment" && p.Issue.PullRequest != nil) || strings.HasPrefix(event, "pull_request_review") {
 		number := cmp.Or(hint.Issue, hint.PullRequest)

@@ -128,6 +128,9 @@ func expectedHint(t *testing.T, event string, example []byte) github.Hint {
 		Sender:   lookUp(payload, "sender.login"),
 		SHA:      lookUp(payload, paths.sha),
 	}
+	if lookUp(payload, "installation") != "" {
+		hint.InstalledBy = lookUp(payload, "repository.owner.login")
+	}
 	hint.Issue, _ = strconv.Atoi(lookUp(payload, paths.issue))
 	hint.PullRequest, _ = strconv.Atoi(lookUp(payload, paths.pull))
 	return hint
@@ -240,7 +243,7 @@ func TestHintsOfConversationsAndAccess(t *testing.T) {
 			Sender:      "bot",
 		},
 		{Event: "member", Action: "removed", Repo: repoName, Sender: "acme", Member: "reader"},
-		{Event: "installation", Action: "created", Sender: "acme"},
+		{Event: "installation", Action: "created", Sender: "acme", InstalledBy: "acme"},
 		{Event: "github_app_authorization", Action: "revoked", Sender: "alice"},
 	}, hints)
 }

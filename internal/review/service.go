@@ -2,8 +2,6 @@
 package review
 
 import (
-	"sync"
-
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/branch"
@@ -20,7 +18,4 @@ type Service struct {
 	Repositories *admin.Repositories
 	Tasks        *delegate.Tasks
 	Branches     *branch.Opener
-
-	// renewing keeps two requests on this node from using the same refresh token, which works only once.
-	renewing sync.Mutex
 }

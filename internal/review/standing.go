@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
@@ -18,6 +19,8 @@ type Standing struct {
 	task.Task
 	// Lapsed are the approvals of people who no longer have write access.
 	Lapsed []task.Approval
+	// Unconfirmed means that GitHub could not say whether every approver still has write access. The approvals stay.
+	Unconfirmed bool
 	// NeedsApproval means that the second-reviewer rule does not allow the merge yet.
 	NeedsApproval bool
 	// Solo means that the rule is switched off.
@@ -36,6 +39,10 @@ func (s *Service) StandingOf(ctx context.Context, t task.Task) (Standing, error)
 			break
 		}
 		writer, err := s.Access.CanWrite(ctx, approval.By, repo)
+		if errors.Is(err, access.ErrUnreachable) {
+			standing.Unconfirmed = true
+			continue
+		}
 		if err != nil {
 			return standing, fmt.Errorf("looking up the access of %s: %w", approval.By.Name, err)
 		}
@@ -60,6 +67,8 @@ func (s *Service) mergeable(ctx context.Context, t task.Task) (task.Task, error)
 	}
 	head := task.Short(t.HeadSHA)
 	switch {
+	case standing.Unconfirmed:
+		return t, access.ErrUnreachable
 	case !standing.Blocked():
 		return standing.Task, s.withdrawLapsed(ctx, standing)
 	case len(t.Review.ChangeRequests) > 0:

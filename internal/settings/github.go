@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
@@ -23,6 +24,8 @@ type GitHub struct {
 	WebhookSecret string `json:"webhook_secret"`
 	// App is nil until an admin creates the GitHub App. Token and WebhookSecret belong to the machine user.
 	App *github.App `json:"app,omitempty"`
+	// Owners, unless it is empty, names the only accounts whose installations of App count.
+	Owners []string `json:"owners,omitempty"`
 }
 
 // Connected reports whether Handoff has an account to act as: a machine user or the App.
@@ -60,6 +63,7 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	env.URL = cmp.Or(env.URL, DefaultGitHubURL)
 	if env.URL == stored.URL {
 		env.App = stored.App
+		env.Owners = stored.Owners
 	}
 	env.WebhookSecret = cmp.Or(env.WebhookSecret, stored.WebhookSecret)
 	return env, nil
@@ -72,29 +76,39 @@ func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error
 		connection.App = nil
 		if stored.URL == connection.URL {
 			connection.App = stored.App
+			connection.Owners = stored.Owners
 		}
 		*stored = connection
 		return nil
 	})
 }
 
-// SaveGitHubApp stores the App for the host at url. A nil app removes it. A token that was stored for another host is
-// dropped.
-func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.App) error {
+// SaveGitHubApp stores the App for the host at url, with its allowed owners. A nil app removes it. A token that was
+// stored for another host is dropped.
+func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.App, owners ...string) error {
 	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
 		if stored.URL != url {
 			stored.URL = url
 			stored.Token = ""
 		}
 		stored.App = app
+		stored.Owners = owners
+		return nil
+	})
+}
+
+// SaveAllowedOwners stores the accounts whose installations of the App count.
+func (s *Settings) SaveAllowedOwners(ctx context.Context, owners []string) error {
+	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+		stored.Owners = owners
 		return nil
 	})
 }
 
 // identity is what the cached client was created with. When it changes, a new client is needed.
 type identity struct {
-	url, token string
-	app        github.App
+	url, token, owners string
+	app                github.App
 }
 
 // GitHubClient returns a client that acts as the App where that is installed, and else as the machine user.
@@ -107,14 +121,16 @@ func (s *Settings) GitHubClient(ctx context.Context) (*github.Client, error) {
 		advice := "Create the GitHub App or add a machine user's token in Settings, or set HANDOFF_GITHUB_TOKEN."
 		return nil, fault.Permanent(advice, "%w", ErrNoGitHub)
 	}
-	wanted := identity{url: connection.URL, token: connection.Token}
+	wanted := identity{url: connection.URL, token: connection.Token, owners: strings.Join(connection.Owners, " ")}
 	if connection.App != nil {
 		wanted.app = *connection.App
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if wanted != s.identity {
-		client, err := github.New(github.Config{WebURL: connection.URL, Token: connection.Token, App: connection.App})
+		client, err := github.New(github.Config{
+			WebURL: connection.URL, Token: connection.Token, App: connection.App, Owners: connection.Owners,
+		})
 		if err != nil {
 			return nil, err
 		}

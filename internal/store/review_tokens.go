@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"gorm.io/gorm/clause"
+
+	"github.com/handoff/handoff/internal/task"
 )
 
 type githubTokenRow struct {
@@ -36,6 +38,19 @@ func (s *Store) GitHubToken(ctx context.Context, userID int64, token any) (versi
 		return "", err
 	}
 	return row.Sealed, s.unseal(githubTokenLabel(userID), row.Sealed, token)
+}
+
+// ReplaceGitHubToken stores a token in place of the given version, and returns the new version. It returns
+// task.ErrStale if that version is no longer stored.
+func (s *Store) ReplaceGitHubToken(ctx context.Context, userID int64, version string, token any) (string, error) {
+	sealed, err := s.seal(githubTokenLabel(userID), token)
+	if err != nil {
+		return "", err
+	}
+	return sealed, s.write(ctx, func(tx *transaction) error {
+		row := tx.Model(&githubTokenRow{}).Where("user_id = ? AND sealed = ?", userID, version)
+		return touched(row.Update("sealed", sealed), task.ErrStale)
+	})
 }
 
 // DropGitHubToken deletes a person's token, unless it was replaced after the given version was read.

@@ -42,8 +42,9 @@ func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration
 	if err != nil {
 		return 0, err
 	}
+	var round pace
 	for _, repo := range repos {
-		err := r.poll(ctx, repo)
+		err := r.poll(ctx, repo, &round)
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
@@ -51,10 +52,10 @@ func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration
 			slog.Warn("polling failed", "repo", repo.Name, "error", fault.Explain(err))
 		}
 	}
-	return r.PollInterval, nil
+	return max(r.PollInterval, round.owed()), nil
 }
 
-func (r *Reconciler) poll(ctx context.Context, repo store.Repository) error {
+func (r *Reconciler) poll(ctx context.Context, repo store.Repository, round *pace) error {
 	since, refusal, err := r.enabledSince(ctx, repo)
 	if err != nil || refusal != "" {
 		return err
@@ -68,6 +69,8 @@ func (r *Reconciler) poll(ctx context.Context, repo store.Repository) error {
 		return err
 	}
 	cursor.Since = later(cursor.Since, since)
+	began := time.Now()
+	defer func() { round.rest(ctx, time.Since(began)) }()
 	updated, err := client.UpdatedIssues(ctx, repo.Name, cursor.Since)
 	if err != nil {
 		if wait := fault.Of(err).RetryAfter; wait > 0 {

@@ -21,12 +21,20 @@ import (
 // Webhooks turns GitHub's deliveries into jobs.
 type Webhooks struct {
 	Store      *store.Store
+	Settings   *settings.Settings
 	Access     *access.Checker
 	Identities *identity.Tracker
 }
 
-// Receive stores the jobs that a delivery causes. The caller has verified its signature.
+// Receive stores the jobs that a delivery causes. The caller has verified its signature. Deliveries from
+// strangers who installed a public App are ignored.
 func (w *Webhooks) Receive(ctx context.Context, hint github.Hint) error {
+	if hint.InstalledBy != "" {
+		connection, err := w.Settings.GitHub(ctx)
+		if err != nil || !github.AllowsOwner(connection.Owners, hint.InstalledBy) {
+			return err
+		}
+	}
 	if err := w.Access.ForgetAfter(ctx, hint); err != nil {
 		return err
 	}

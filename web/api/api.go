@@ -153,6 +153,7 @@ func (h *handlers) route(api huma.API) {
 	h.routeRepositoryAPI(api)
 	h.routeCatalogueAPI(api)
 	h.routeImagesAPI(api)
+	h.routeAllowedOwnersAPI(api)
 	for _, level := range httpx.PolicyLevels {
 		h.routePolicyAPI(api, level)
 	}

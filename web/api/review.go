@@ -30,6 +30,7 @@ type reviewStatus struct {
 	Reviewable     bool            `json:"reviewable" doc:"Whether it is in review with a commit to approve or merge"`
 	Draft          bool            `json:"draft"`
 	NeedsApproval  bool            `json:"needs_approval"`
+	Unconfirmed    bool            `json:"approvals_unconfirmed,omitempty" doc:"GitHub cannot be reached"`
 	Approvals      []approval      `json:"approvals" doc:"Those that count"`
 	ChangeRequests []changeRequest `json:"change_requests" doc:"Each of them blocks a merge"`
 	MergeCheck     *mergeCheck     `json:"merge_check,omitempty" doc:"A merge that waits for checks, or that failed"`
@@ -253,6 +254,7 @@ func (h *handlers) reviewStatusOf(ctx context.Context, in *TaskPath) (reviewStat
 		Reviewable:    t.Reviewable(),
 		Draft:         t.PullRequest.Exists() && !t.Review.Ready && t.Phase != task.Merged,
 		NeedsApproval: standing.NeedsApproval,
+		Unconfirmed:   standing.Unconfirmed,
 		MergeCheck:    mergeCheckOf(t),
 		MergeMethods:  t.MergeRules().Methods,
 		MergeBlockers: t.MergeRules().Blockers,

@@ -27,7 +27,7 @@ func (h *accountHandlers) route(routes *httpx.Routes) {
 	routes.Public.POST("/login", routes.Adapt(h.signIn))
 	routes.Public.GET("/login/github", routes.Adapt(h.redirectToGitHub))
 	routes.Public.GET("/login/github/callback", routes.Adapt(h.finishGitHubSignIn))
-	routes.Post("/logout", httpx.SignedIn, h.signOut)
+	routes.Post("/logout", httpx.AnyAccount, h.signOut)
 	routes.Get(accountPath, httpx.SignedIn, h.showAccount)
 	routes.Post(accountPath, httpx.SignedIn, h.saveAccount)
 }

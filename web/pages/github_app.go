@@ -13,8 +13,9 @@ import (
 
 // appView is the GitHub App without its secrets.
 type appView struct {
-	Slug, InstallURL string
-	HasWebhook       bool
+	Slug, InstallURL   string
+	HasWebhook, Public bool
+	Owners             []string
 }
 
 func (h *settingsHandlers) loadApp(ctx context.Context) (*appView, error) {
@@ -26,7 +27,22 @@ func (h *settingsHandlers) loadApp(ctx context.Context) (*appView, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &appView{connection.App.Slug, client.InstallURL(), connection.App.WebhookSecret != ""}, nil
+	return &appView{
+		Slug:       connection.App.Slug,
+		InstallURL: client.InstallURL(),
+		HasWebhook: connection.App.WebhookSecret != "",
+		Public:     connection.App.Public,
+		Owners:     connection.Owners,
+	}, nil
+}
+
+// postedOwners returns the names in the field "owners", which commas, spaces or lines separate.
+func postedOwners(c *gin.Context) []string {
+	return strings.Fields(strings.ReplaceAll(c.PostForm("owners"), ",", " "))
+}
+
+func (h *settingsHandlers) allowOwners(c *gin.Context) error {
+	return h.instance.AllowOwners(c.Request.Context(), postedOwners(c))
 }
 
 // startGitHubApp shows the page that posts the App's manifest to GitHub. It is the only page whose form may go to
@@ -37,12 +53,15 @@ func (h *settingsHandlers) startGitHubApp(c *gin.Context) error {
 		Organization: c.PostForm("organization"),
 		Name:         c.PostForm("name"),
 		NoWebhook:    c.PostForm("no_webhook") != "",
+		Public:       c.PostForm("public") != "",
+		Owners:       postedOwners(c),
 	})
 	if err != nil {
 		return err
 	}
-	c.Header("Content-Security-Policy",
-		strings.Replace(httpx.ContentSecurityPolicy, "form-action 'self'", "form-action 'self' "+manifest.Host, 1))
+	// Browsers apply form-action to redirects too, and GitHub may redirect to an organization's identity provider.
+	c.Header("Content-Security-Policy", strings.Replace(httpx.ContentSecurityPolicy,
+		"form-action 'self'", "form-action 'self' https: "+manifest.Host, 1))
 	return h.html.Page(c, http.StatusOK, "github-app-manifest", "Create the GitHub App", manifest)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
@@ -20,6 +21,7 @@ var templateFiles embed.FS
 // Renderer turns templates into pages, and into fragments of pages.
 type Renderer struct {
 	store     *store.Store
+	access    *access.Checker
 	templates *template.Template
 	version   string
 	demo      bool
@@ -27,8 +29,8 @@ type Renderer struct {
 
 // NewRenderer parses the templates. The addresses of static files begin with assetPrefix.
 // With demo, every page is labelled as part of the demo.
-func NewRenderer(db *store.Store, assetPrefix, version string, demo bool) *Renderer {
-	return &Renderer{store: db, templates: parseTemplates(assetPrefix), version: version, demo: demo}
+func NewRenderer(db *store.Store, checker *access.Checker, assetPrefix, version string, demo bool) *Renderer {
+	return &Renderer{store: db, access: checker, templates: parseTemplates(assetPrefix), version: version, demo: demo}
 }
 
 func parseTemplates(assetPrefix string) *template.Template {
@@ -63,13 +65,14 @@ func (l layout) InSettings() bool { return strings.HasPrefix(l.Path+"/", httpx.S
 type banners struct {
 	Demo, Unsandboxed, NoWorker bool
 	Problems                    []string
+	Doubt                       access.Doubt
 }
 
 // banners logs a failure and does not return it, because the error page has banners too.
 func (r *Renderer) banners(c *gin.Context) banners {
 	ctx := c.Request.Context()
 	v := httpx.VisitorOf(c)
-	shown := banners{Demo: r.demo}
+	shown := banners{Demo: r.demo, Doubt: r.access.DoubtAbout(v.User)}
 	signedIn := v.SignedIn()
 	workers, err := r.store.Workers(ctx)
 	if err != nil && ctx.Err() == nil {

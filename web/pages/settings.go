@@ -78,6 +78,7 @@ func (h *settingsHandlers) settingsForms() map[string]httpx.Handler {
 		},
 		"github-app":        h.startGitHubApp,
 		"remove-github-app": func(c *gin.Context) error { return h.instance.RemoveGitHubApp(c.Request.Context()) },
+		"allowed-owners":    h.allowOwners,
 		"image":             h.chooseImage,
 		"logins":            h.saveRegistryLogin,
 		"remove-logins":     h.removeRegistryLogin,
@@ -132,6 +133,9 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 	}
 	view.Forms["github"].values.Set("url", connection.URL)
 	view.Forms["github-app"].values.Set("url", connection.URL)
+	if owners := view.Forms["allowed-owners"]; !owners.values.Has("owners") {
+		owners.values.Set("owners", strings.Join(connection.Owners, ", "))
+	}
 	env := h.settings.Env.GitHub
 	fromEnv := map[string]string{
 		"url": env.URL + env.Token, "token": env.Token, "webhook_secret": env.WebhookSecret,

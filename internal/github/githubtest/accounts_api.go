@@ -38,7 +38,7 @@ func getPermission(c *call) reply {
 	if _, known := c.server.users[strings.ToLower(login)]; !known {
 		return refuse(http.StatusNotFound, login+" is not a user")
 	}
-	level := c.repo.permission(login).String()
+	level := c.repo.effectivePermission(login).String()
 	user := fill(c.server.userJSON(login), level, "role_name")
 	return ok(object{"permission": level, "role_name": level, "user": user})
 }

@@ -14,6 +14,8 @@ type caller struct {
 	user  User
 	token *installationToken
 	app   *App
+	// through is the App to which the user signed in, if the token came from a sign-in.
+	through *App
 }
 
 // authenticate identifies the caller. The token may be a bearer token, or the password of basic authentication, as git
@@ -30,11 +32,11 @@ func (s *Server) authenticate(r *http.Request) (caller, bool) {
 	}
 	for _, t := range s.tokens {
 		if t.Value == token {
-			return caller{user: t.from.app.Bot, token: t}, t.valid()
+			return caller{user: t.from.app.Bot, token: t}, t.valid() && !t.lags()
 		}
 	}
 	if signedIn, known := s.userTokens[token]; known {
-		return caller{user: signedIn.user}, !signedIn.expired
+		return caller{user: signedIn.user, through: signedIn.app}, !signedIn.expired
 	}
 	app := s.signerOf(token)
 	return caller{app: app}, app != nil && strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ")
@@ -77,7 +79,7 @@ func (who caller) accessTo(r *Repo) Permission {
 	case r == nil || who.app != nil:
 		return None
 	case who.token == nil:
-		return r.permission(who.user.Login)
+		return r.effectivePermission(who.user.Login)
 	case who.token.covers(r):
 		return Admin
 	}

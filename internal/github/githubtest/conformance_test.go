@@ -272,7 +272,8 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	name := repo.Name
 	server := repo.server
 	setup := must(github.New(github.Config{WebURL: webURL}))
-	back := must(server.SubmitManifest(setup.ManifestForm("acme", "Handoff", "http://127.0.0.1", "state", false)))
+	back := must(server.SubmitManifest(setup.ManifestForm("acme", "Handoff", "http://127.0.0.1", "state",
+		github.ManifestOptions{})))
 	app := must(setup.ConvertManifest(ctx, must(url.Parse(back)).Query().Get("code")))
 	server.Apps()[0].Install(repo)
 	client := must(github.New(github.Config{WebURL: webURL, App: &app, Token: server.AddUser("acme").Token}))
@@ -280,6 +281,12 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	repo.AddTeam("core")
 	repo.SetCopilot(Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
 	must(client.Selves(ctx))
+	reader := server.AddUser("reader")
+	must(client.GrantedPermission(ctx, name, github.User{ID: reader.ID, Login: reader.Login}))
+	server.mu.Lock()
+	signedIn := server.issueUserToken(authorization{app: server.apps[0], user: reader})
+	server.mu.Unlock()
+	assert.Len(t, must(client.GrantsOf(ctx, reader.ID, github.UserToken{Access: signedIn["access_token"].(string)})), 1)
 	must(client.ReadToken(ctx, name))
 	must(client.IsProtected(ctx, name, "copilot/topic"))
 	must(client.WorkflowTokenWrites(ctx, name))

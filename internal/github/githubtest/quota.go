@@ -36,20 +36,25 @@ func (s *Server) QuotaSpent() int {
 	return s.quotaSpent
 }
 
-func (c *call) allowance() (a *allowance, resource string) {
-	owner := cmp.Or(c.user.Login, "anonymous")
-	if c.token != nil {
-		owner = fmt.Sprint("installation ", c.token.from.id)
-	} else if c.app != nil {
-		owner = fmt.Sprint("app ", c.app.ID)
+// spender names the account whose limits a request counts against.
+func (c *call) spender() string {
+	switch {
+	case c.token != nil:
+		return fmt.Sprint("installation ", c.token.from.id)
+	case c.app != nil:
+		return fmt.Sprint("app ", c.app.ID)
 	}
+	return cmp.Or(c.user.Login, "anonymous")
+}
+
+func (c *call) allowance() (a *allowance, resource string) {
 	resource = "core"
 	if c.URL.Path == graphQLPath {
 		resource = "graphql"
 	} else if strings.HasPrefix(c.URL.Path, apiPrefix+"/search/") {
 		resource = "search"
 	}
-	key := owner + " " + resource
+	key := c.spender() + " " + resource
 	a = c.server.allowances[key]
 	if a == nil || time.Now().After(a.reset) {
 		a = &allowance{reset: time.Now().Add(time.Hour)}
@@ -60,6 +65,9 @@ func (c *call) allowance() (a *allowance, resource string) {
 
 // metered handles a request if the caller's rate limit allows it. A 304 does not count against the limit.
 func (c *call) metered() reply {
+	if c.overSecondaryLimit() { // GitHub does not always say how long to wait.
+		return refuse(http.StatusForbidden, usualMessages[http.StatusTooManyRequests])
+	}
 	a, resource := c.allowance()
 	limit := c.server.rateLimit
 	answer := refuse(http.StatusForbidden, "API rate limit exceeded")

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Permission is a user's access to a repository. Every repository is private.
+// Permission is a user's access to a repository.
 type Permission int
 
 // The permissions, weakest first.
@@ -35,6 +35,10 @@ type RepoConfig struct {
 	Files map[string]string
 	// Access gives permissions by login, and creates the accounts.
 	Access map[string]Permission
+	// Public lets every account read the repository.
+	Public bool
+	// NoGit leaves out the git repository, so that thousands can be added quickly.
+	NoGit bool
 	// CI, if set, runs on every later push.
 	CI *CI
 	// Topics are the words that the repository is tagged with.
@@ -111,6 +115,9 @@ func (s *Server) repo(name string) *Repo {
 
 // seed creates the bare repository, with its first commit.
 func (r *Repo) seed() error {
+	if r.config.NoGit {
+		return nil
+	}
 	create := []string{"init", "--bare", "--initial-branch=main", r.Dir}
 	if r.config.FromGit != "" {
 		source, err := filepath.Abs(r.config.FromGit)

@@ -26,7 +26,9 @@ func listInstalledRepos(c *call) reply {
 func (c *call) reachable() []*Repo {
 	repos := slices.SortedFunc(maps.Values(c.server.repos),
 		func(a, b *Repo) int { return strings.Compare(a.Name, b.Name) })
-	return filter(slices.Compact(repos), func(r *Repo) bool { return c.accessTo(r) != None })
+	return filter(slices.Compact(repos), func(r *Repo) bool {
+		return r.permission(c.user.Login) != None || (c.token != nil && c.token.covers(r))
+	})
 }
 
 func (c *call) repoJSON(r *Repo) object {
@@ -39,7 +41,7 @@ func (c *call) repoJSON(r *Repo) object {
 func (r *Repo) json() object {
 	_, name, _ := strings.Cut(r.Name, "/")
 	repo := identified(r.id, object{
-		"name": name, "full_name": r.Name, "owner": r.server.userJSON(r.owner.Login), "private": true,
+		"name": name, "full_name": r.Name, "owner": r.server.userJSON(r.owner.Login), "private": !r.config.Public,
 		"default_branch": r.config.DefaultBranch, "has_issues": !r.config.IssuesDisabled, "archived": r.config.Archived,
 		// The list is deliberate: go-github v62 cannot decode it.
 		"custom_properties": object{"tier": "internal", "teams": []string{"platform", "tools"}},

@@ -51,11 +51,13 @@ type Server struct {
 	apps                    []*App
 	tokens                  []*installationToken
 	tokenLifetime           time.Duration
+	tokenLag                int
 	manifestCodes           map[string]*App
 	signInCodes, userTokens map[string]authorization
 
 	rateLimit, quotaSpent int
 	allowances            map[string]*allowance
+	secondary             *secondaryLimit
 }
 
 // User is an account and its token.
@@ -161,6 +163,12 @@ func (s *Server) RenameUser(user User, login string) User {
 	user.Login = login
 	delete(s.users, before)
 	s.users[after] = user
+	for token, given := range s.userTokens {
+		if given.user.ID == user.ID {
+			given.user = user
+			s.userTokens[token] = given
+		}
+	}
 	for _, r := range s.repos {
 		permission := r.access[before]
 		delete(r.access, before)

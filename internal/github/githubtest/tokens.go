@@ -22,6 +22,8 @@ type Token struct {
 type installationToken struct {
 	Token
 	from *installation
+	// refusals is how many more requests GitHub refuses, because the token has not reached all of its servers.
+	refusals int
 }
 
 // Tokens returns every installation token so far, oldest first.
@@ -45,6 +47,18 @@ func (s *Server) ExpireTokens() {
 	for _, t := range s.tokens {
 		t.Expires = time.Now()
 	}
+}
+
+// SetTokenLag makes the first n requests with each later installation token get a 401.
+func (s *Server) SetTokenLag(n int) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.tokenLag = n
+}
+
+func (t *installationToken) lags() bool {
+	t.refusals--
+	return t.refusals >= 0
 }
 
 func (t *installationToken) valid() bool {
@@ -102,7 +116,7 @@ func createToken(c *call) reply {
 	if len(asked.Permissions) > 0 {
 		permissions = withMetadata(asked.Permissions)
 	}
-	token := &installationToken{from: in, Token: Token{
+	token := &installationToken{from: in, refusals: c.server.tokenLag, Token: Token{
 		Value: fmt.Sprintf("ghs_%d_%s.%s.%s", c.app.ID, rand.Text(), rand.Text(), rand.Text()),
 		Repos: each(repos, func(r *Repo) string { return r.Name }), Permissions: permissions,
 		Expires: time.Now().Add(c.server.tokenLifetime).UTC().Truncate(time.Second),

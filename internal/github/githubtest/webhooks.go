@@ -99,6 +99,9 @@ func (r *Repo) emit(by User, event string, payload object) {
 	if app := r.server.hook.app; app != nil && (app.installationOn(r) == nil || !slices.Contains(app.events, event)) {
 		return
 	}
+	if app := r.server.hook.app; app != nil {
+		payload["installation"] = identified(app.installationOn(r).id, object{})
+	}
 	payload["repository"] = r.json()
 	r.server.emit(by, event, payload)
 }

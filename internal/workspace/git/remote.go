@@ -69,10 +69,13 @@ func (r Remote) run(ctx context.Context, c command, args ...string) (string, err
 	}
 	if parsed, err := url.Parse(r.URL); err == nil && r.Token != "" && parsed.Host != "" {
 		// The helper is set for this host only, so that a redirect elsewhere gets no token.
+		host := parsed.Scheme + "://" + parsed.Host
 		c.config = [][2]string{{
-			"credential." + parsed.Scheme + "://" + parsed.Host + ".helper",
+			"credential." + host + ".helper",
 			`!f() { printf 'username=%s\npassword=%s\n' "$HANDOFF_GIT_USER" "$HANDOFF_GIT_TOKEN"; }; f`,
 		}}
+		// Otherwise a public repository is fetched anonymously, under lower limits. git before 2.46 ignores this.
+		c.config = append(c.config, [2]string{"http." + host + ".proactiveAuth", "basic"})
 		c.env = []string{
 			"HANDOFF_GIT_USER=" + cmp.Or(parsed.User.Username(), "x-access-token"),
 			"HANDOFF_GIT_TOKEN=" + r.Token,

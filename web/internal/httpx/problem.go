@@ -72,6 +72,9 @@ func ProblemOf(err error, attributes ...any) *Problem {
 	if denied, ok := errors.AsType[*access.DeniedError](err); ok {
 		return NewProblem(http.StatusForbidden, denied.Message)
 	}
+	if errors.Is(err, access.ErrUnreachable) {
+		return NewProblem(http.StatusServiceUnavailable, untrusted.Sentence(access.ErrUnreachable.Error()))
+	}
 	if conflict, ok := errors.AsType[*refuse.ConflictError](err); ok {
 		return NewProblem(http.StatusConflict, conflict.Message)
 	}

@@ -13,8 +13,9 @@ type Requirement func(*gin.Context) []access.Permission
 // These are the requirements of most routes. The path's :id names a task, and its :owner and :repo name a repository.
 var (
 	// A route that needs only SignedIn must filter its lists with access.Checker's Accessible or VisibleTasks.
-	SignedIn  = always(access.SignedIn())
-	AdminOnly = always(access.Admin())
+	SignedIn   = always(access.SignedIn())
+	AnyAccount = always(access.AnyAccount())
+	AdminOnly  = always(access.Admin())
 
 	TaskReader = onTask(store.Reader)
 	TaskWriter = onTask(store.Writer)

@@ -66,7 +66,9 @@ func (s *sharedReader) credential(ctx context.Context) (credential, error) {
 }
 
 func (s *sharedReader) transport() transport {
-	return transport{client: s.client, source: s.credential, invalidate: s.invalidate, probe: "installation/repositories"}
+	return transport{
+		client: s.client, source: s.credential, invalidate: s.invalidate, probe: "installation/repositories",
+	}
 }
 
 func (s *sharedReader) invalidate(used credential, status int) {

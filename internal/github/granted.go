@@ -74,7 +74,8 @@ func listRepositories(ctx context.Context, api *gh.Client, path string) ([]Liste
 		Repositories []ListedRepository
 	}
 	read := func(number int) (p page, err error) {
-		_, err = call(ctx, api, http.MethodGet, fmt.Sprintf("%s?page=%d&per_page=%d", path, number, MaxPageSize), nil, &p)
+		query := fmt.Sprintf("?page=%d&per_page=%d", number, MaxPageSize)
+		_, err = call(ctx, api, http.MethodGet, path+query, nil, &p)
 		return p, err
 	}
 	first, err := read(1)

@@ -69,7 +69,7 @@ linters:
           deny: [{ pkg: github.com/handoff/handoff/internal/trigger }]
         review:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review}/**"]
-          deny: [{ pkg: github.com/handoff/handoff/internal/review$ }]
+          deny: [{ pkg: github.com/handoff/handoff/internal/review }]
         delegate:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/delegate }]

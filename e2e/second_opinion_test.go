@@ -61,7 +61,9 @@ func TestTheSecondOpinionFindsAFaultAndSeesItFixed(t *testing.T) {
 
 	var state struct {
 		Usage    struct{ Calls int }
-		Evidence struct{ Findings []struct{ Path, State string } }
+		Evidence struct {
+			Findings []struct{ Path, State string }
+		}
 	}
 	const findings = `[{price.txt open} {label.txt fixed}]`
 	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &state)

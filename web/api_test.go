@@ -53,6 +53,9 @@ func TestSubmitAnswersWithTheTask(t *testing.T) {
 			"checks":    []any{},
 			"new_tests": nil,
 			"flags":     []any{},
+			"pending":   false,
+			"findings":  []any{},
+			"tools":     []any{},
 		},
 	})
 	assert.Subset(t, created["sessions"].([]any)[0], object{"prompt": "Fix the cart", "model": "small"})

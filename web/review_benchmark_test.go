@@ -14,7 +14,7 @@ import (
 
 	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/refuse"
-	"github.com/handoff/handoff/internal/review/patch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"

@@ -10,7 +10,7 @@ import (
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/session/opinion"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/internal/httpx"
 )

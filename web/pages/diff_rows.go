@@ -4,7 +4,7 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/highlight"
 )

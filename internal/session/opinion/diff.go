@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
-	"github.com/handoff/handoff/internal/review/patch"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )

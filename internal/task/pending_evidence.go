@@ -39,6 +39,12 @@ func (t Task) whyEvidenceIsMissing() string {
 		return "The checks pass, and further evidence is still being gathered."
 	case t.Verdict.Evidence == EvidenceAbandoned:
 		return "The checks pass, but a fault kept Handoff from gathering further evidence: " + t.Verdict.EvidenceFault
+	case t.ChecksMerge():
+		return "The checks pass, but further evidence is not gathered while a merge is being checked."
+	case t.Phase == Merged:
+		return "The checks passed, but the work was merged before further evidence was gathered."
+	case t.Phase == Closed:
+		return "The checks passed, but the task was closed before further evidence was gathered."
 	}
 	return "The checks pass, but the task moved on before further evidence was gathered."
 }
@@ -116,6 +122,9 @@ func (c *change) scheduleEvidence(before Task) {
 		c.do(RunSession{})
 	case before.EvidencePending() && !c.EvidencePending() && !finished:
 		c.forgetFaults()
+		if c.Phase == Stopped {
+			c.updatePullRequest() // It says that the evidence is pending, and nothing else would correct that.
+		}
 		if !endsSession { // It comes first, or it would cancel the session that the fact has asked for.
 			c.effects = slices.Insert(c.effects, 0, Effect(EndSession{}))
 		}

@@ -58,6 +58,23 @@ func TestPendingEvidenceYields(t *testing.T) {
 	}
 }
 
+func TestATaskThatEndsBeforeItsEvidenceSaysSo(t *testing.T) {
+	for _, c := range []struct {
+		fact task.Fact
+		want string
+	}{
+		{task.WorkMerged{By: "Bob", Commit: "c1"}, "the work was merged before further evidence"},
+		{task.PullRequestEnded{Merged: true}, "the work was merged before further evidence"},
+		{task.CloseRequested{}, "the task was closed before further evidence"},
+	} {
+		s := inReviewWithEvidencePending(t).then(c.fact)
+		assert.Contains(t, s.WhyNotVerified(), c.want)
+	}
+	assert.Contains(t, passedWithEvidenceAwaited(t).then(task.StopRequested{}).effects, task.PullRequest)
+	merging := inReviewWithEvidencePending(t).then(task.MergeRequested{Commit: "c1"})
+	assert.Contains(t, merging.WhyNotVerified(), "while a merge is being checked")
+}
+
 func TestEvidenceResumesWhenTheSameCommitReturnsToReview(t *testing.T) {
 	s := inReviewWithEvidencePending(t)
 	abandoned := s.then(task.Faulted{Err: fault.Permanent("", "no image")})

@@ -58,5 +58,5 @@ test("review opens while further evidence is pending, and closing the task ends 
   await expect(page.locator("#review")).toContainText("Not verified yet.");
 
   await handoffAPI(demo, `/agents/tasks/${task.id}/close`, {});
-  await expect(page.locator("#checks")).toContainText("moved on before further evidence was gathered");
+  await expect(page.locator("#checks")).toContainText("closed before further evidence was gathered");
 });

@@ -79,6 +79,27 @@ func TestTheSecondOpinionFindsAFaultAndSeesItFixed(t *testing.T) {
 	assert.Len(t, w.model.Requests(""), len(all), "a merge of the base is not reviewed")
 }
 
+func TestACorrectedDescriptionFixesItsFinding(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve()
+	w.must(http.MethodPost, "/api/repos", object{"name": repoName, "enabled_tools": withSecondOpinion}, nil)
+	w.model.Script(firstLook, Call("submit_review", Args{"findings": []Args{
+		{"kind": "description", "path": "price.txt", "line": 1, "reason": "It is three, not four."},
+	}}))
+	w.model.Script(laterLook,
+		Call("submit_review", Args{"findings": []Args{}, "earlier": []Args{{"id": 1, "fixed": true}}}))
+	id := w.submit("Fix the price", setPrice("3"),
+		Say("Set the price\n\nIt is now four."), Say("Set the price\n\nIt is now three."))
+	w.waitDescription(w.waitIdle(id, "in_review"), "It is now three.")
+
+	var state struct {
+		Evidence struct{ Findings []struct{ State string } }
+	}
+	w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &state)
+	assert.Equal(t, "[{fixed}]", fmt.Sprint(state.Evidence.Findings))
+	assert.Contains(t, w.model.Requests(laterLook)[0].Prompt(), "It is now three.")
+}
+
 func TestASecondOpinionNeverHoldsATaskUp(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).serve()

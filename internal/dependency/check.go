@@ -43,6 +43,8 @@ type additions struct {
 	places   map[lockfile.Package][]place
 	// gaps has a sentence for each part of the change that could not be checked.
 	gaps []string
+	// unread has the changed lock files whose packages are unknown.
+	unread []string
 }
 
 // Check reports on a change's new packages. It asks the source only if there are any.
@@ -53,7 +55,9 @@ func Check(ctx context.Context, change Change, source Source) task.ToolReport {
 	switch {
 	case len(added.packages) > maxPackages:
 		gaps = append(gaps, fmt.Sprintf("The change adds more than %d packages.", maxPackages))
-	case len(added.packages) > 0:
+	case len(added.packages) == 0:
+		report.Covers = added.covers(true)
+	default:
 		ctx, cancel := context.WithTimeoutCause(ctx, lookupTimeout, errTimedOut)
 		defer cancel()
 		advisories, err := source(ctx, added.packages)
@@ -65,6 +69,7 @@ func Check(ctx context.Context, change Change, source Source) task.ToolReport {
 			gaps = append(gaps, untrusted.Sentence("Looking up advisories failed: "+reason))
 		}
 		report.Findings = added.findings(advisories)
+		report.Covers = added.covers(err == nil)
 		gaps = append(gaps, added.withoutVersion()...)
 	}
 	report.NotChecked = strings.Join(gaps, " ")
@@ -76,6 +81,7 @@ func (c Change) additions() additions {
 	paths := slices.DeleteFunc(slices.Clone(c.Paths), func(path string) bool { return !lockfile.Is(path) })
 	if len(paths) > maxLockFiles {
 		added.gaps = []string{fmt.Sprintf("The change touches more than %d lock files.", maxLockFiles)}
+		added.unread = paths
 		return added
 	}
 	// A removed file's packages are not new in the file that takes its place, as after a rename.
@@ -92,6 +98,7 @@ func (c Change) additions() additions {
 		entries, err := read(c.After, path)
 		if err != nil {
 			added.gaps = append(added.gaps, fmt.Sprintf("%s could not be read: %v.", path, err))
+			added.unread = append(added.unread, path)
 			continue
 		}
 		old := map[lockfile.Package]bool{}
@@ -133,6 +140,17 @@ func (a *additions) add(p lockfile.Package, at place) {
 	a.places[p] = append(a.places[p], at)
 }
 
+// covers returns a test of whether an earlier finding's package is gone from its file, or was looked up by its version.
+func (a additions) covers(lookedUp bool) func(task.Finding) bool {
+	return func(earlier task.Finding) bool {
+		isInFile := func(at place) bool { return at.path == earlier.Path }
+		isUnchecked := func(p lockfile.Package) bool {
+			return p.Name == earlier.Part && (p.Version == "" || !lookedUp) && slices.ContainsFunc(a.places[p], isInFile)
+		}
+		return !slices.Contains(a.unread, earlier.Path) && !slices.ContainsFunc(a.packages, isUnchecked)
+	}
+}
+
 // withoutVersion returns a sentence about the packages that have no exact version, if there are any.
 func (a additions) withoutVersion() []string {
 	var names []string
@@ -166,7 +184,7 @@ func (a additions) findings(advisories []Advisory) (findings []task.Finding) {
 			repeats[key]++
 			findings = append(findings, task.Finding{
 				Tool: task.DependencyCheck, Key: task.ConcernKey(fmt.Sprint(key, " ", repeats[key])),
-				Path: at.path, Line: at.line, Message: advisory.message(),
+				Path: at.path, Line: at.line, Message: advisory.message(), Part: advisory.Package.Name,
 			})
 		}
 	}

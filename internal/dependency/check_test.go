@@ -111,3 +111,28 @@ func TestWhatCouldNotBeCheckedIsSaid(t *testing.T) {
 		assert.Equal(t, "Looking up advisories failed: there was no answer within 15s.", report.NotChecked)
 	})
 }
+
+func TestAGapKeepsOnlyItsOwnFindingsOpen(t *testing.T) {
+	const path = "requirements.txt"
+	vulnerable := func(_ context.Context, p []lockfile.Package) ([]Advisory, error) {
+		return []Advisory{{Package: p[0], ID: "A", Severity: High}}, nil
+	}
+	earlier := Check(t.Context(), changeOf(nil, files{path: "x==1"}), vulnerable).Findings[0]
+	for name, c := range map[string]struct {
+		after   files
+		failure error
+		fixed   bool
+	}{
+		"upgraded, beside an unpinned package": {files{path: "x==2\nloose"}, nil, true},
+		"upgraded, beside an unreadable file":  {files{path: "x==2", "uv.lock": "["}, nil, true},
+		"removed, and the lookup fails":        {files{path: "y==1"}, errors.New("refused"), true},
+		"upgraded, and the lookup fails":       {files{path: "x==2"}, errors.New("refused"), false},
+		"unpinned":                             {files{path: "x"}, nil, false},
+		"unreadable":                           {files{path: "<<<<<<<\nx==1"}, nil, false},
+	} {
+		report := Check(t.Context(), changeOf(nil, c.after),
+			func(context.Context, []lockfile.Package) ([]Advisory, error) { return nil, c.failure })
+		require.NotEmpty(t, report.NotChecked, name)
+		assert.Equal(t, c.fixed, report.Clears(earlier), name)
+	}
+}

@@ -14,6 +14,8 @@ type Opinion struct {
 	Commit string `json:"commit"`
 	// Base is the commit at which the reviewed diff starts.
 	Base string `json:"base"`
+	// DescriptionHash stands for the author's description, as the reviewer read it.
+	DescriptionHash string `json:"descriptionHash,omitempty"`
 	// Findings includes those of earlier looks.
 	Findings []OpinionFinding `json:"findings,omitempty"`
 	// NotReviewed is the reviewer's account of what it left out.

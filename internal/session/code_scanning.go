@@ -25,7 +25,7 @@ func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 		report.NotChecked = "No check writes SARIF any longer."
 		return report, nil
 	}
-	var gaps, tools []string
+	var gaps, tools, scanned []string
 	for _, check := range c.checks.task.Rules.Checks {
 		if check.SARIF == "" {
 			continue
@@ -36,8 +36,13 @@ func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 		if err != nil {
 			return report, fmt.Errorf("comparing the findings of the check %q with the base's: %w", check.Name, err)
 		}
-		report.Findings = append(report.Findings, findings...)
-		if problem != "" {
+		for _, finding := range findings {
+			finding.Part = check.Name
+			report.Findings = append(report.Findings, finding)
+		}
+		if problem == "" {
+			scanned = append(scanned, check.Name)
+		} else {
 			gaps = append(gaps, fmt.Sprintf("The check “%s” %s.", check.Name, problem))
 		}
 	}
@@ -47,6 +52,7 @@ func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 	}
 	report.Findings = append(report.Findings, silenced...)
 	report.NotChecked = strings.Join(gaps, " ")
+	report.Covers = func(earlier task.Finding) bool { return slices.Contains(scanned, earlier.Part) }
 	return maskReport(report, c.mask), nil
 }
 
@@ -119,6 +125,7 @@ func maskReport(report task.ToolReport, mask func(string) string) task.ToolRepor
 	for i, finding := range report.Findings {
 		report.Findings[i].Path = mask(finding.Path)
 		report.Findings[i].Message = mask(finding.Message)
+		report.Findings[i].Part = mask(finding.Part)
 	}
 	return report
 }

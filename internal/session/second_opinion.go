@@ -61,7 +61,7 @@ func (o secondOpinion) report(ctx context.Context) (task.ToolReport, error) {
 	return opinion.Report(conclusion), nil
 }
 
-// conclude returns the last conclusion if the task's own changes are still the same, and otherwise runs the reviewer.
+// conclude returns the last conclusion if it still holds, and otherwise runs the reviewer.
 func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 	t := o.session.task
 	past, err := o.readPast(ctx)
@@ -72,7 +72,7 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("reading the change: %w", err)
 	}
-	if subject.Earlier != nil && len(subject.Revision.Paths) == 0 {
+	if subject.IsSettled() {
 		return *subject.Earlier, nil
 	}
 	if subject.Earlier == nil && len(subject.Change.Paths) == 0 {

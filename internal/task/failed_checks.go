@@ -27,12 +27,22 @@ func (c *change) checksFailed(broken *SetupFailure) {
 		c.askToFixSetup(*broken)
 		return
 	}
-	if c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting() {
+	lostPass := c.takeLostPass()
+	outOfAttempts := c.Attempts >= c.Rules.MaxAttempts && !c.personIsWaiting()
+	if outOfAttempts && lostPass == "" {
 		c.escalate(c.checksEscalation("after " + Count(c.Attempts, "attempt")))
 		return
 	}
-	request := revisionRequest(c.HeadSHA, failures) + c.findingsForRevision()
-	c.Inbox = append(c.Inbox, Message{Text: request})
+	request := revisionRequest(c.HeadSHA, failures)
+	if lostPass != "" {
+		request += "\n\nNo check had failed on " + Short(lostPass) + ", before your work on the findings. " +
+			"If that work is the cause and you cannot mend it, undo it: an open finding is better than a failed check."
+	}
+	request += c.findingsForRevision()
+	if outOfAttempts { // Findings must not cost a task its pass.
+		c.editLastRound().Free = true
+	}
+	c.Inbox = append(c.Inbox, Message{Text: request, Commit: c.HeadSHA})
 	c.RevisedFor = SymptomsOf(failures...)
 	c.queue("Revising after a failed check")
 }

@@ -26,13 +26,31 @@ type FindingRounds struct {
 type Round struct {
 	// Tools are those whose findings it had.
 	Tools []string `json:"tools"`
-	// Free is set while the agent works on a message that had only findings. That work costs no attempt.
+	// Commit is where the tools saw them, and Count is how many of SentFindings they are.
+	Commit string `json:"commit,omitempty"`
+	Count  int    `json:"count,omitempty"`
+	// Free is set while the agent does work that only the findings caused. That work costs no attempt.
 	Free bool `json:"free,omitempty"`
+	// Passed means that no check had failed on Commit, and that none has failed since.
+	Passed bool `json:"passed,omitempty"`
 }
 
 // HadRound reports whether the agent has had findings of the tool since a person last asked for something.
 func (r FindingRounds) HadRound(tool string) bool {
 	return slices.ContainsFunc(r.Rounds, func(round Round) bool { return slices.Contains(round.Tools, tool) })
+}
+
+func (r FindingRounds) lastRound() Round {
+	if len(r.Rounds) == 0 {
+		return Round{}
+	}
+	return r.Rounds[len(r.Rounds)-1]
+}
+
+// editLastRound returns the newest round, which must exist, for changing.
+func (c *change) editLastRound() *Round {
+	c.Rounds = slices.Clone(c.Rounds)
+	return &c.Rounds[len(c.Rounds)-1]
 }
 
 // findingsToSend returns the open findings that the agent should now hear of.
@@ -58,8 +76,10 @@ func (c *change) sendFindings() bool {
 		return false
 	}
 	text := "Your work was committed as " + Short(c.HeadSHA) + ". " + c.startRound(findings) + "\n\n" + findingsAdvice
-	c.Rounds[len(c.Rounds)-1].Free = true
-	c.Inbox = append(c.Inbox, Message{Text: text})
+	round := c.editLastRound()
+	round.Free = true
+	round.Passed = true
+	c.Inbox = append(c.Inbox, Message{Text: text, Commit: c.HeadSHA})
 	c.updatePullRequest()
 	c.queue("Looking at " + Count(len(findings), "finding"))
 	return true
@@ -80,7 +100,7 @@ func (c *change) findingsForRevision() string {
 
 // startRound records that the agent gets the findings, and returns them as text for it.
 func (c *change) startRound(findings []Finding) string {
-	var round Round
+	round := Round{Commit: c.HeadSHA, Count: len(findings)}
 	var list strings.Builder
 	sent := slices.Clone(c.SentFindings)
 	for _, finding := range findings {
@@ -99,24 +119,53 @@ func (c *change) startRound(findings []Finding) string {
 		"For any other finding, say why you leave it."
 }
 
+// takeLostPass returns the commit that had passed, if the checks now fail on the agent's fix for its findings. It does
+// so only once for each round.
+func (c *change) takeLostPass() (commit string) {
+	round := c.lastRound()
+	if !round.Passed {
+		return ""
+	}
+	c.editLastRound().Passed = false
+	attempts := c.CurrentAttempts()
+	if round.Commit == c.HeadSHA || len(attempts) == 0 || attempts[len(attempts)-1].SHA != c.HeadSHA {
+		return ""
+	}
+	return round.Commit
+}
+
+// forgetUnreadRound lets the newest round's findings be sent again, if their message has left the inbox unread.
+func (c *change) forgetUnreadRound(earlierInbox []Message) {
+	round := c.lastRound()
+	isOfRound := func(m Message) bool { return m.Commit != "" && m.Commit == round.Commit }
+	if slices.ContainsFunc(earlierInbox, isOfRound) && !slices.ContainsFunc(c.Inbox, isOfRound) {
+		c.SentFindings = c.SentFindings[:max(0, len(c.SentFindings)-round.Count)]
+		c.Rounds = c.Rounds[:len(c.Rounds)-1]
+	}
+}
+
 // countAttempt counts the run of the agent that has just ended, unless it was for findings alone. It reports whether
 // it was.
 func (c *change) countAttempt() (wasFree bool) {
-	last := len(c.Rounds) - 1
-	if last < 0 || !c.Rounds[last].Free {
+	if !c.lastRound().Free {
 		c.Attempts++
 		return false
 	}
-	c.Rounds = slices.Clone(c.Rounds)
-	c.Rounds[last].Free = false
+	c.editLastRound().Free = false
 	c.Attempts = max(c.Attempts, 1) // Continue may have reset the count.
 	return true
 }
 
 // leaveFindings goes on towards review with the checks' results as they are, since the agent changed no file.
+// A new description is validated first if the second opinion, which reads it, has a finding open.
 func (c *change) leaveFindings(answer string) {
-	if !c.redescribe(answer) {
+	isOpinion := func(f Finding) bool { return f.Tool == SecondOpinion }
+	switch {
+	case !c.redescribe(answer):
 		c.FindingsAnswer = untrusted.Clip(answer, 4000)
+	case slices.ContainsFunc(c.OpenFindings(), isOpinion):
+		c.checkHead()
+		return
 	}
 	c.do(Sync{})
 	if c.Verdict.Done {

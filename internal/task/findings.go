@@ -32,6 +32,8 @@ type Finding struct {
 	// Line counts from 1 in the task's version of the file. It is 0 for a finding about no particular line.
 	Line    int    `json:"line"`
 	Message string `json:"message"`
+	// Part names what the tool must look at to see the problem again, such as a package or a check. It may be empty.
+	Part string `json:"part,omitempty"`
 	// Fixed means that the tool has looked at a later commit, and no longer sees the problem.
 	Fixed bool `json:"fixed,omitempty"`
 
@@ -70,6 +72,13 @@ type ToolReport struct {
 	Findings []Finding
 	// NotChecked says, in a sentence, why the tool could not look at all of the change.
 	NotChecked string
+	// Covers reports whether the tool looked at an earlier finding in spite of NotChecked. If nil, it looked at none.
+	Covers func(Finding) bool
+}
+
+// Clears reports whether an earlier finding is fixed if the report does not have it.
+func (r ToolReport) Clears(earlier Finding) bool {
+	return r.NotChecked == "" || r.Covers != nil && r.Covers(earlier)
 }
 
 // ToolRun records that a tool looked at a commit, or why it could not.
@@ -112,7 +121,7 @@ func (c *change) takeReport(report ToolReport) {
 		case known.Tool != report.Tool || known.Source != report.Source:
 			others = append(others, known)
 		case known.isAmong(open):
-		case known.Fixed || report.NotChecked == "":
+		case known.Fixed || report.Clears(known):
 			known.Fixed = true
 			others = append(others, known)
 		default:
@@ -159,6 +168,7 @@ func (r ToolReport) findingsAt(commit string) (findings []Finding) {
 			Tool: r.Tool, Source: r.Source, Commit: commit, Key: key,
 			Path:    untrusted.FirstBytes(untrusted.Visible(finding.Path), maxFindingBytes),
 			Line:    max(finding.Line, 0),
+			Part:    untrusted.FirstBytes(finding.Part, maxFindingBytes),
 			Message: untrusted.Clip(untrusted.Visible(finding.Message), maxFindingBytes),
 		})
 	}

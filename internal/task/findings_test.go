@@ -99,6 +99,72 @@ func TestAFixThatBreaksTheChecksHasItsRetry(t *testing.T) {
 	assert.Equal(t, task.NeedsHuman, s.delivered("c3").validated(red).Phase)
 }
 
+func TestFindingsDoNotCostThePassOfTheLastAttempt(t *testing.T) {
+	sent := submitted(t).delivered("c1").validated(red).delivered("c2").
+		validated(green, reportOf(task.CodeScanning, "x"))
+	for name, broken := range map[string]story{
+		"here":              sent.delivered("c3").validated(red),
+		"with new findings": sent.delivered("c3").validated(red, reportOf(task.CodeScanning, "y")),
+		"on GitHub":         sent.delivered("c3").checked(green, redCI),
+	} {
+		require.Equal(t, task.Queued, broken.Phase, name)
+		assert.Regexp(t, "No check had failed on c2.*undo it", broken.Inbox[0].Text, name)
+		undone := broken.delivered("c4").validated(green, reportOf(task.CodeScanning, "x"))
+		assert.Equal(t, task.InReview, undone.Phase, name)
+		assert.Equal(t, 2, undone.Attempts, name)
+		assert.Equal(t, task.NeedsHuman, broken.delivered("c4").validated(red).Phase, name)
+		assert.Equal(t, task.NeedsHuman, broken.answered("I cannot.").Phase, name)
+	}
+	neverPassed := sent.answered("No.").then(task.RemoteChecksFinished{Commit: "c2", Results: redCI})
+	assert.Equal(t, task.NeedsHuman, neverPassed.Phase)
+}
+
+func TestANewDescriptionIsValidatedOnlyForTheSecondOpinion(t *testing.T) {
+	const corrected = "Did c1\n\nA true description."
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.SecondOpinion, "x")).answered(corrected)
+	require.True(t, s.NeedsLocalChecks())
+	s = s.validated(green, reportOf(task.SecondOpinion))
+	assert.Equal(t, task.InReview, s.Phase)
+	assert.Empty(t, s.OpenFindings())
+	assert.Equal(t, 1, s.Attempts)
+
+	s = submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).answered(corrected)
+	assert.False(t, s.NeedsLocalChecks())
+}
+
+func TestAPartialReportFixesTheFindingsThatItCovers(t *testing.T) {
+	first := reportOf(task.DependencyCheck, "seen", "unseen")
+	first.Findings[0].Part = "left-pad"
+	partial := task.ToolReport{
+		Tool: task.DependencyCheck, NotChecked: "One has no version.",
+		Covers: func(f task.Finding) bool { return f.Part == "left-pad" },
+	}
+	s := submitted(t).delivered("c1").validated(green, first).delivered("c2").validated(green, partial)
+	assert.Equal(t, []string{"seen"}, keysOf(s.FixedFindings()))
+	assert.Equal(t, []string{"unseen"}, keysOf(s.OpenFindings()))
+}
+
+func TestARewindTakesBackAnUnreadMessageAboutItsCommit(t *testing.T) {
+	for _, results := range [][]task.CheckResult{green, red} {
+		for turn := range 2 {
+			stopped := submitted(t).delivered("c1").validated(results, reportOf(task.CodeScanning, "x")).
+				then(task.StopRequested{})
+			rewound := stopped.then(task.Rewound{Restoration: toR1, Rewind: task.Rewind{Turn: turn}})
+			for _, message := range rewound.Inbox {
+				assert.NotContains(t, message.Text, "Bad x")
+			}
+			again := rewound.then(task.Pushed{Commit: "r1"}).validated(green).then(hello).
+				delivered("c2").validated(green, reportOf(task.CodeScanning, "x"))
+			assert.Equal(t, task.Queued, again.Phase, "the agent has yet to hear of the finding")
+
+			undone := rewound.then(
+				task.RewindUndone{Restoration: task.Restoration{UpdatedAt: start, Restorations: 1, Head: "r2"}})
+			assert.Equal(t, stopped.Inbox, undone.Inbox)
+			assert.Equal(t, stopped.FindingRounds, undone.FindingRounds)
+		}
+	}
+}
+
 func TestRoundsOfFindingsAreBoundedForEachRequest(t *testing.T) {
 	for tool, want := range map[string]int{task.CodeScanning: task.MaxFindingRounds, task.SecondOpinion: 1} {
 		s := submitted(t)

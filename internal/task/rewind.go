@@ -46,6 +46,7 @@ type Rewind struct {
 	Answers    map[string]event.Answer `json:"answers,omitempty"`
 	Escalation *Escalation             `json:"escalation,omitempty"`
 	Validation Validation              `json:"validation,omitzero"`
+	Rounds     FindingRounds           `json:"rounds,omitzero"`
 }
 
 // CanRewind reports whether the task has started and no agent is running. The checks that follow one rewind do not
@@ -120,6 +121,7 @@ func (f Rewound) apply(c *change) error {
 	undo.Question = cmp.Or(c.Question, paused.Question)
 	undo.Answers = c.Answers
 	undo.Validation = c.Validation
+	undo.Rounds = c.FindingRounds
 	c.rewindFindings(undo, f.Head)
 	c.Inbox = nil
 	c.Question = nil
@@ -127,8 +129,11 @@ func (f Rewound) apply(c *change) error {
 	if undo.Turn == 0 || c.Unattended ||
 		// Handoff's own unread notices are kept when they are not about the rewound turns.
 		c.Collected.Commit != "" {
-		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool { return m.Author != "" })
+		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool {
+			return m.Author != "" || m.Commit != "" && f.Head != c.HeadSHA
+		})
 	}
+	c.forgetUnreadRound(undo.Inbox)
 	undo.Plan = c.dropPlan(undo.Turn)
 	c.Rewinds = append(slices.Clone(c.Rewinds), undo)
 	c.markRewound(undo.Commits, true)
@@ -160,6 +165,7 @@ func (f RewindUndone) apply(c *change) error {
 	c.Inbox = slices.Clone(undo.Inbox)
 	c.Answers = undo.Answers
 	c.Validation = undo.Validation
+	c.FindingRounds = undo.Rounds
 	c.Plan = cmp.Or(undo.Plan, c.Plan)
 	c.markRewound(undo.Commits, false)
 	c.setAside(undo.Question, undo.Escalation)

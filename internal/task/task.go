@@ -112,6 +112,8 @@ type Message struct {
 	Text string `json:"text"`
 	// Author is a person's name, or empty when Handoff wrote the message.
 	Author string `json:"author,omitempty"`
+	// Commit is set if the message reports what the checks or the tools saw in that commit.
+	Commit string `json:"commit,omitempty"`
 }
 
 // CheckState is what is known about the task's newest commit.

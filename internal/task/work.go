@@ -151,12 +151,17 @@ func (f AgentFinished) apply(c *change) error {
 	case c.HeadSHA == "", unchanged && c.Verdict.passed():
 		c.review()
 	default:
-		c.Verdict = Verdict{}
-		c.enter(Checking, "")
-		c.publishHead()
-		c.do(RunSession{})
+		c.checkHead()
 	}
 	return nil
+}
+
+// checkHead has the agent's newest commit published, checked and validated.
+func (c *change) checkHead() {
+	c.Verdict = Verdict{}
+	c.enter(Checking, "")
+	c.publishHead()
+	c.do(RunSession{})
 }
 
 // offersAdoptedWork reports whether an adopted branch's own commits are up for review, even if the agent adds none. A

@@ -30,6 +30,8 @@ func Report(conclusion event.Opinion) task.ToolReport {
 	report := task.ToolReport{Tool: task.SecondOpinion}
 	if conclusion.NotReviewed != "" {
 		report.NotChecked = untrusted.Sentence("The model says that it left out: " + conclusion.NotReviewed)
+		// The reviewer gives a verdict on each earlier finding, whatever else it leaves out.
+		report.Covers = func(task.Finding) bool { return true }
 	}
 	for _, finding := range conclusion.Findings {
 		if finding.Fixed {

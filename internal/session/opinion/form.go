@@ -89,10 +89,11 @@ func (f *form) submit(_ context.Context, call model.ToolCall) (tool.Result, erro
 		return tool.Refuse("Not submitted. Correct this, and send the whole review again:\n%v", err), nil
 	}
 	f.submitted = &event.Opinion{
-		Commit:      f.subject.Commit,
-		Base:        f.subject.Base,
-		Findings:    slices.Concat(earlier, added),
-		NotReviewed: untrusted.Line(f.plain(given.NotReviewed), maxReasonLength),
+		Commit:          f.subject.Commit,
+		Base:            f.subject.Base,
+		DescriptionHash: hashOf(f.subject.Description),
+		Findings:        slices.Concat(earlier, added),
+		NotReviewed:     untrusted.Line(f.plain(given.NotReviewed), maxReasonLength),
 	}
 	// A later look covers only the revision, so what the first one left out is still not reviewed.
 	if f.subject.Earlier != nil && f.subject.Earlier.NotReviewed != "" {

@@ -1,6 +1,7 @@
 package opinion
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func (s Subject) firstMessage(repo *repoconfig.Config, diffBytes int) string {
 		section("Your workspace", s.workspace()),
 		section("Your earlier findings", s.openFindings()),
 		section("The repository's instructions for these files", pathInstructions(repo, shown.Paths)),
-		section(title, shown.render(diffBytes)),
+		section(title, cmp.Or(shown.render(diffBytes), "No file has changed, only the description.")),
 		closing,
 	)
 }
@@ -98,7 +99,7 @@ func (s Subject) openFindings() string {
 	if len(open) == 0 {
 		return "None is open."
 	}
-	return list("Judge each by the code, whatever the description claims:", open)
+	return list("Judge each by what the code and the description now are, not by a claim that it is fixed:", open)
 }
 
 // pathInstructions returns the instructions that cover the changed files. An agent otherwise gets those only when it

@@ -71,6 +71,15 @@ type Subject struct {
 	Revision Diff
 }
 
+// IsSettled reports whether the last conclusion still holds. A new description counts only while a finding is open.
+func (s Subject) IsSettled() bool {
+	if s.Earlier == nil || len(s.Revision.Paths) > 0 {
+		return false
+	}
+	isOpen := func(f event.OpinionFinding) bool { return !f.Fixed }
+	return s.Earlier.DescriptionHash == hashOf(s.Description) || !slices.ContainsFunc(s.Earlier.Findings, isOpen)
+}
+
 // Review runs the reviewer, and stores its conclusion. A reviewer that fails is a conclusion too, with Failure set. An
 // error means that the context ended or that the log could not be written.
 func (r Reviewer) Review(ctx context.Context, subject Subject) (event.Opinion, error) {

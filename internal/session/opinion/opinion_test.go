@@ -300,3 +300,28 @@ func TestTheRequestHasPeoplesWordsAndNotTheAuthors(t *testing.T) {
 		{"From Ada", "Count"}, {"The author asked", "How far?"}, {"From Bo", "To three"}, {"From Ada", "In words"},
 	}, past.Request(task.Task{Prompt: "Count"}))
 }
+
+func TestANewDescriptionIsLookedAtWhileAFindingIsOpen(t *testing.T) {
+	b := newBench(t, submit(bug("src/a.go", 1, "It counts to three, not four.")))
+	b.subject.Description = "Count to four"
+	first := b.review()
+	b.subject.Earlier = &first
+	assert.True(t, b.subject.IsSettled())
+
+	b.subject.Description = "Count to three"
+	require.False(t, b.subject.IsSettled())
+	b.server.Script(laterLookOpening, modeltest.Call("submit_review", modeltest.Args{
+		"findings": []modeltest.Args{}, "earlier": []modeltest.Args{{"id": 1, "fixed": true}}, "not_reviewed": "logo.png",
+	}))
+	second := b.review()
+	assert.Contains(t, b.lastRequest().Prompt(), "only the description")
+	report := Report(second)
+	assert.Empty(t, report.Findings)
+	assert.NotEmpty(t, report.NotChecked)
+	assert.True(t, report.Clears(Report(first).Findings[0]), "what it left out does not undo its verdict")
+	assert.False(t, NotChecked("It failed.").Clears(Report(first).Findings[0]))
+
+	b.subject.Earlier = &second
+	b.subject.Description = "Count"
+	assert.True(t, b.subject.IsSettled())
+}

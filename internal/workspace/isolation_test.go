@@ -63,6 +63,22 @@ func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
 	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
 }
 
+func TestAnInstallationWorksUnderAVersionManager(t *testing.T) {
+	home := gittest.New(t, nil)
+	// Like pip under pyenv, the shim installs in the home if it must, and then has the shims rewritten.
+	home.Write(map[string]string{
+		".kitenv/libexec/kitenv-rehash": "#!/bin/sh\ntouch \"${0%/*}/../shims/new\"\n",
+		".kitenv/shims/kit": "#!/bin/sh -e\nmkdir -p ~/.local/bin\necho \"echo installed\" > ~/.local/bin/$1\n" +
+			"chmod +x ~/.local/bin/$1\n\"${0%/*}/../libexec/kitenv-rehash\"\n",
+	})
+	t.Setenv("PATH", home.Dir+"/.kitenv/shims:/usr/bin:/bin")
+	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{"a": "a"}), t.TempDir())
+
+	assert.Equal(t, "installed", r.sh("kit fresh && fresh"))
+	assert.Equal(t, "a", r.sh("kit cat && cat a"), "it replaces none of the worker's programs")
+	assert.NoFileExists(t, home.Dir+"/.kitenv/shims/new")
+}
+
 func TestTheSandboxCannotWriteOutside(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)

@@ -78,6 +78,13 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 		}
 		args = append(args, file.args()...)
 	}
+	for _, program := range host.rehashers {
+		file := Mount{Host: filepath.Join(spec.Scratch, "no-rehash"), Inside: program}
+		if err := os.WriteFile(file.Host, []byte("#!/bin/sh\n"), 0o755); err != nil {
+			return nil, err
+		}
+		args = append(args, file.args()...)
+	}
 	for _, mount := range mounts {
 		args = append(args, mount.args()...)
 	}

@@ -45,6 +45,9 @@ type hostView struct {
 	args []string
 	env  []string
 	path string
+	// rehashers are the programs with which pyenv and its kin rewrite their shims after each installation. They would
+	// fail on the read-only shims, and fail the installation too, so a sandbox gets programs that do nothing.
+	rehashers []string
 }
 
 // hostScan collects the host paths that a sandbox needs. shown paths are mounted read-only. masked paths may hold
@@ -55,6 +58,7 @@ type hostScan struct {
 	shown, masked   []string
 	links           map[string]string
 	env             []string
+	rehashers       []string
 	visitedPrograms map[string]bool
 }
 
@@ -87,8 +91,9 @@ func scanHost(getenv func(string) string, hidden []string) *hostView {
 			s.addPrograms(dir)
 		}
 	}
+	s.rehashers = slices.DeleteFunc(s.rehashers, s.isMasked)
 	joined := strings.Join(path, ":")
-	return &hostView{args: s.args(), env: s.env, path: joined}
+	return &hostView{args: s.args(), env: s.env, path: joined, rehashers: s.rehashers}
 }
 
 // addPrograms adds a directory of programs, and the toolchain that it belongs to.
@@ -144,10 +149,19 @@ func (s *hostScan) addToolchain(root string) {
 	}
 	s.shown = append(s.shown, matches(root, toolchainParts...)...)
 	s.masked = append(s.masked, matches(root, toolchainSecrets...)...)
+	for _, program := range matches(root, "libexec/*env-rehash") {
+		if resolved(program) == program { // Bubblewrap cannot mount over a link.
+			s.rehashers = append(s.rehashers, program)
+		}
+	}
 	// Add "src" and "pkg" only for a GOROOT. In a GOPATH they hold other projects' code.
 	if len(matches(root, "src/runtime")) > 0 {
 		s.shown = append(s.shown, matches(root, goRootParts...)...)
 	}
+}
+
+func (s *hostScan) isMasked(path string) bool {
+	return slices.ContainsFunc(s.masked, func(dir string) bool { return within(path, dir) })
 }
 
 // args returns the bubblewrap arguments for what the scan found.
@@ -158,7 +172,7 @@ func (s *hostScan) args() (args []string) {
 	}
 	slices.Sort(s.shown) // Parents first.
 	for _, path := range s.shown {
-		if !isBound(path) && !slices.ContainsFunc(s.masked, func(dir string) bool { return within(path, dir) }) {
+		if !isBound(path) && !s.isMasked(path) {
 			bound = append(bound, path)
 			args = append(args, "--ro-bind-try", path, path)
 		}

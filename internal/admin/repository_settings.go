@@ -39,7 +39,7 @@ var RepositorySettings = []Setting{
 		Field:   func(r *store.Repository) any { return &r.Rules.SignOff },
 	},
 	{
-		Name: "review_model", Label: "Model for the second opinion", Section: GeneralSection, Max: 200,
+		Name: "review_model", Label: "Model for the second opinion", Section: ToolsSection, Max: 200,
 		Help:  "The name of a model in Settings. Empty means the code-review agent's model, or else the task's.",
 		Field: func(r *store.Repository) any { return &r.Rules.ReviewModel },
 	},
@@ -86,6 +86,7 @@ type Section string
 const (
 	ChecksSection  Section = "checks"
 	GeneralSection Section = "general"
+	ToolsSection   Section = "tools"
 	LimitsSection  Section = "limits"
 )
 

@@ -97,7 +97,8 @@ func (h *settingsHandlers) addRepository(c *gin.Context) error {
 func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
 	change.Checks = new(checksIn(c.Request.PostForm))
-	change.Settings = postedSettings(c, admin.ChecksSection, admin.GeneralSection, admin.LimitsSection)
+	change.Settings = postedSettings(c,
+		admin.ChecksSection, admin.GeneralSection, admin.ToolsSection, admin.LimitsSection)
 	// Store the switch only if the person changed it. Otherwise an inherited value would become the repository's own.
 	if position := cmp.Or(c.PostForm("enabled"), "off"); v.ForAdmin && position != c.PostForm("was") {
 		change.Agent = new(policy.Word(position != "off"))

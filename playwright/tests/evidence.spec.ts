@@ -1,6 +1,16 @@
 import { expect } from "@playwright/test";
-import { handoffAPI, promptOf } from "../support/demo";
+import { type Details, handoffAPI, promptOf } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
+
+/** Adds the sample repository again, as the plain git remote another/clone. */
+function addClone(demo: Details, settings: object = {}): Promise<unknown> {
+  return handoffAPI(demo, "/repos", {
+    name: "another/clone",
+    git_url: `${demo.github.url}/${demo.repository}.git`,
+    git_token: demo.github.machineToken,
+    ...settings,
+  });
+}
 
 test("a duplicate is started only on purpose, and its plan is revised and approved", async ({ page, startDemo }) => {
   const demo = await startDemo();
@@ -27,11 +37,7 @@ test("a duplicate is started only on purpose, and its plan is revised and approv
 test("a suggested check is added with one click", async ({ page, startDemo }) => {
   const demo = await startDemo();
   await signIn(page, demo.signInLink);
-  await handoffAPI(demo, "/repos", {
-    name: "another/clone",
-    git_url: `${demo.github.url}/${demo.repository}.git`,
-    git_token: demo.github.machineToken,
-  });
+  await addClone(demo);
   await page.goto(`${demo.url}/settings/repos/another/clone`);
   const command = page.getByLabel("Check command").first();
   await expect(command).toHaveValue("");
@@ -42,10 +48,7 @@ test("a suggested check is added with one click", async ({ page, startDemo }) =>
 test("review opens while further evidence is pending, and closing the task ends it", async ({ page, startDemo }) => {
   const demo = await startDemo();
   await signIn(page, demo.signInLink);
-  await handoffAPI(demo, "/repos", {
-    name: "another/clone",
-    git_url: `${demo.github.url}/${demo.repository}.git`,
-    git_token: demo.github.machineToken,
+  await addClone(demo, {
     // The new test fails on the base, where this check then hangs.
     checks: [{ name: "tests", run: "sh tests/run.sh || sleep 500" }],
   });

@@ -33,7 +33,8 @@ func TestFindingsAreShownInTheDiffTheEvidenceAndTheAPI(t *testing.T) {
 		assert.Regexp(t, inDiff, html)
 		assert.NotContains(t, html, "<b>one")
 	}
-	assert.Regexp(t, `(?s)2 open findings.*cart.txt:2.*Dependency check:</strong> not checked.*The server is down`, page)
+	assert.Regexp(t,
+		`(?s)2 open findings.*cart.txt:2.*Dependency check:</strong> not checked.*The server is down`, page)
 
 	evidence := decode[struct {
 		Evidence struct{ Findings, Tools []object }

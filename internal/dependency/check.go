@@ -145,7 +145,8 @@ func (a additions) covers(lookedUp bool) func(task.Finding) bool {
 	return func(earlier task.Finding) bool {
 		isInFile := func(at place) bool { return at.path == earlier.Path }
 		isUnchecked := func(p lockfile.Package) bool {
-			return p.Name == earlier.Part && (p.Version == "" || !lookedUp) && slices.ContainsFunc(a.places[p], isInFile)
+			isUnknown := p.Version == "" || !lookedUp
+			return p.Name == earlier.Part && isUnknown && slices.ContainsFunc(a.places[p], isInFile)
 		}
 		return !slices.Contains(a.unread, earlier.Path) && !slices.ContainsFunc(a.packages, isUnchecked)
 	}

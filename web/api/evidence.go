@@ -14,7 +14,7 @@ type taskEvidence struct {
 	Flags    []flagAnswer  `json:"flags"`
 
 	Findings       []findingAnswer `json:"findings" doc:"They never change verified"`
-	FindingsAnswer string          `json:"findings_answer,omitempty" doc:"Why the agent left findings open, in its words"`
+	FindingsAnswer string          `json:"findings_answer,omitempty" doc:"Why the agent says it left findings open"`
 	Tools          []toolAnswer    `json:"tools" doc:"Whether each of enabled_tools has checked head_sha"`
 }
 

@@ -311,7 +311,8 @@ func TestANewDescriptionIsLookedAtWhileAFindingIsOpen(t *testing.T) {
 	b.subject.Description = "Count to three"
 	require.False(t, b.subject.IsSettled())
 	b.server.Script(laterLookOpening, modeltest.Call("submit_review", modeltest.Args{
-		"findings": []modeltest.Args{}, "earlier": []modeltest.Args{{"id": 1, "fixed": true}}, "not_reviewed": "logo.png",
+		"findings": []modeltest.Args{}, "earlier": []modeltest.Args{{"id": 1, "fixed": true}},
+		"not_reviewed": "logo.png",
 	}))
 	second := b.review()
 	assert.Contains(t, b.lastRequest().Prompt(), "only the description")

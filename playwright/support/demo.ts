@@ -79,7 +79,7 @@ export function githubAPI<T>(demo: Details, path: string, body?: object): Promis
   return call(`${demo.github.url}/api/v3/repos/${demo.repository}${path}`, demo.github.maintainerToken, body);
 }
 
-export function submit(demo: Details, scenario: Scenario): Promise<{ html_url: string }> {
+export function submit(demo: Details, scenario: Scenario): Promise<{ id: string; html_url: string }> {
   return handoffAPI(demo, `/agents/repos/${demo.repository}/tasks`, {
     prompt: promptOf(scenario),
     create_pull_request: true,

@@ -23,7 +23,9 @@ test("a hidden tab drops its stream, and catches up with no gap or repeat", asyn
   await setHidden(page, true);
   await dropped;
   demo.release();
-  await expect.poll(() => handoffAPI(demo, "/agents/tasks")).toMatchObject({ tasks: [{ phase: "in_review" }] });
+  // The log grows until the evidence is complete.
+  const settled = { phase: "in_review", evidence: { pending: false } };
+  await expect.poll(() => handoffAPI(demo, `/agents/tasks/${task.id}`)).toMatchObject(settled);
   await expect(phaseOf(page)).toHaveText("Working");
 
   await setHidden(page, false);

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/access"
@@ -26,6 +27,8 @@ type RepositoryChange struct {
 	// GitURL makes a new repository a plain git one. GitToken and DeployKey are its credentials.
 	GitURL, GitToken, DeployKey *string
 	Checks                      *[]task.Check
+	// IgnoredChecks names checks on GitHub.
+	IgnoredChecks *[]string
 	// Allow, Deny and Ask are permission patterns.
 	Allow, Deny, Ask *[]string
 	// PushApproval is "risky", "always" or "never".
@@ -84,7 +87,11 @@ func (s *Repositories) UpdateRepository(
 	if err != nil {
 		return repo, err
 	}
-	return s.saveRepository(ctx, by, repo, change)
+	saved, err := s.saveRepository(ctx, by, repo, change)
+	if err != nil || slices.Equal(saved.IgnoredChecks, repo.IgnoredChecks) {
+		return saved, err
+	}
+	return saved, judgeAgain(ctx, s.Store, saved.Name)
 }
 
 // saveRepository applies a change twice. It first tries the change on a copy of the repository, for the checks that
@@ -190,6 +197,9 @@ func (c RepositoryChange) applyTo(repo *store.Repository, by store.User) error {
 		return err
 	}
 	if err := changeTools(&repo.Rules.Tools, c.Tools); err != nil {
+		return err
+	}
+	if err := changeIgnoredChecks(repo, c.IgnoredChecks); err != nil {
 		return err
 	}
 	if err := changeToolsets(repo, c.GitHubToolsets); err != nil {

@@ -9,19 +9,23 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// Rerun starts the Actions job of a finished check again. The new attempt appears as a check with another RunID. The
-// fault is deterministic if rerunning is not permitted, and transient while the job's workflow is still running.
+// Rerun starts the unsuccessful jobs of a check's workflow run again. Each new attempt appears as a check with another
+// RunID. The fault is deterministic if rerunning is not permitted, and transient while the workflow run is active.
 func (c *Client) Rerun(ctx context.Context, repo string, check Check) error {
 	r, err := c.forRepo(repo)
 	if err != nil {
 		return err
 	}
 	// Outside Actions, only the app that created a check run may ask GitHub to rerun it.
-	if check.RunID == 0 || (check.run != nil && check.run.App.GetSlug() != actionsSlug) {
+	if check.workflow == nil {
 		return fault.Permanent("Run it again in the service that reports it.",
-			"%s is not a job of GitHub Actions, so Handoff cannot rerun it", check.Name)
+			"%s is not in a workflow run that Handoff can see, so Handoff cannot rerun it", check.Name)
 	}
-	_, err = r.send(ctx, http.MethodPost, fmt.Sprintf("/actions/jobs/%d/rerun", check.jobID()), nil, nil)
+	path := fmt.Sprintf("/actions/runs/%d/rerun-failed-jobs", check.workflow.ID)
+	if check.run == nil {
+		path = fmt.Sprintf("/actions/runs/%d/rerun", check.workflow.ID) // It ended before it had a job that failed.
+	}
+	_, err = r.send(ctx, http.MethodPost, path, nil, nil)
 	err = r.classify(err, "rerunning %s in %s", check.Name, r)
 	if refusal, ok := errors.AsType[*apiError](err); ok && refusal.says("already running") {
 		return &fault.Fault{Kind: fault.Transient, Err: err}
@@ -29,8 +33,8 @@ func (c *Client) Rerun(ctx context.Context, repo string, check Check) error {
 	return err
 }
 
-// WorkflowTokenWrites reports whether a workflow's GITHUB_TOKEN may write by default. It returns false if Handoff's
-// credential may not read that setting.
+// WorkflowTokenWrites reports whether a workflow's GITHUB_TOKEN may write by default. Only an admin may read that
+// setting. If Handoff may not, it assumes that the token writes.
 func (c *Client) WorkflowTokenWrites(ctx context.Context, repo string) (bool, error) {
 	r, err := c.forRepo(repo)
 	if err != nil {
@@ -39,6 +43,6 @@ func (c *Client) WorkflowTokenWrites(ctx context.Context, repo string) (bool, er
 	var settings struct {
 		Default string `json:"default_workflow_permissions"`
 	}
-	_, err = r.readIfOffered(ctx, "/actions/permissions/workflow", "the workflow permissions", &settings)
-	return settings.Default == "write", err
+	offered, err := r.readIfOffered(ctx, "/actions/permissions/workflow", "the workflow permissions", &settings)
+	return !offered || settings.Default == "write", err
 }

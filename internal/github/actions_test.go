@@ -2,7 +2,6 @@ package github_test
 
 import (
 	"context"
-	"encoding/json"
 	"sync/atomic"
 	"testing"
 
@@ -31,10 +30,9 @@ func TestARerunReplacesItsCheck(t *testing.T) {
 	})
 	f.withApp("")
 	sha := f.pushTopic()
-	var stored github.Check
-	require.NoError(t, json.Unmarshal(must(json.Marshal(f.checksOf(sha)[0])), &stored))
-	require.Equal(t, "timed_out", stored.Outcome)
-	require.NoError(t, f.client.Rerun(t.Context(), repoName, stored))
+	first := f.checksOf(sha)[0]
+	require.Equal(t, "timed_out", first.Outcome)
+	require.NoError(t, f.client.Rerun(t.Context(), repoName, first))
 
 	checks := f.checksOf(sha)
 	require.Len(t, checks, 1)
@@ -62,8 +60,8 @@ func TestWhatCannotBeRerun(t *testing.T) {
 func TestWorkflowTokenWrites(t *testing.T) {
 	f := newFixture(t)
 	writes := func() bool { return must(f.client.WorkflowTokenWrites(t.Context(), repoName)) }
+	assert.True(t, writes(), "only an admin may ask, and unknown must not mean safe")
 	f.repo.SetWorkflowTokenWrites(true)
-	assert.False(t, writes(), "only an admin may ask")
 	f.withApp("")
 	assert.True(t, writes())
 	f.repo.SetWorkflowTokenWrites(false)

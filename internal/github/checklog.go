@@ -22,6 +22,12 @@ var downloads = &http.Client{Timeout: 3 * time.Minute}
 
 const actionsSlug = "github-actions"
 
+// logLag is how long after a job's end GitHub may still be storing its log.
+const logLag = time.Minute
+
+// ErrLogNotReady means that a job has only just ended, and that GitHub does not have its log yet.
+var ErrLogNotReady = errors.New("GitHub has not stored the job's log yet")
+
 var jobInURL = regexp.MustCompile(`/actions/runs/\d+/job/(\d+)`)
 
 // CheckLog returns at most about 12 kB of a failed check's output, which may be empty. The check must come straight
@@ -31,12 +37,19 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 	if err != nil {
 		return "", err
 	}
+	if check.CouldNotStart() {
+		return fmt.Sprintf("GitHub could not run %s, or a part of it, so no job has a log. Usually the file is not a "+
+			"valid workflow, or it uses an action or a workflow that is missing or not allowed.", check.workflow.Path), nil
+	}
 	if check.run == nil {
 		return check.status.GetDescription(), nil
 	}
 	if check.run.App.GetSlug() == actionsSlug {
 		log, err := r.jobLog(ctx, check.jobID())
 		err = r.classify(err, "downloading the log of %s in %s", check.Name, r)
+		if refused(err, http.StatusNotFound) && time.Since(check.run.GetCompletedAt().Time) < logLag {
+			return "", ErrLogNotReady
+		}
 		// Fall back to the run's own output if there is no log. A log may have expired or be unreadable with this
 		// token, and a job that never started has none.
 		if log != "" || (err != nil && !IsUnavailable(err)) {

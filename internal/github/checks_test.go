@@ -58,7 +58,7 @@ func TestWithNoneRequiredAllReportedChecksCount(t *testing.T) {
 	f.assertChecks(sha, false,
 		"a passed success", "b passed neutral", "c passed skipped", "d failed timed_out", "e pending in_progress",
 		"replaced passed success", "s1 pending pending", "s2 failed error",
-		"twin passed success", "twin failed failure", "z failed cancelled")
+		"twin passed success", "z failed cancelled")
 }
 
 func TestRequiredChecksAreTheUnionOfRulesetsAndProtection(t *testing.T) {
@@ -116,6 +116,7 @@ func TestMissingRulesMeanNoneButARateLimitDoesNot(t *testing.T) {
 	)
 	f.assertChecks(sha, false)
 
+	f.repo.Protect("main", githubtest.Protection{})
 	for _, path := range []string{"/rules/branches/main", "/protection"} {
 		f.server.Inject(githubtest.Fault{
 			Path:    path,
@@ -161,7 +162,7 @@ func TestExpectsChecks(t *testing.T) {
 			f := newFixture(t)
 			sha := f.pushTopic()
 			tc.arrange(f, sha)
-			expected, err := f.client.ExpectsChecks(t.Context(), repoName, sha)
+			expected, err := f.client.ExpectsChecks(t.Context(), repoName, sha, nil, true)
 			require.NoError(t, err)
 			assert.Equal(t, tc.want, expected)
 		})

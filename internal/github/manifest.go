@@ -36,6 +36,7 @@ var appEvents = []string{
 	"pull_request_review",
 	"pull_request_review_comment",
 	"check_run",
+	"workflow_run",
 	"status",
 	"member",
 	"repository",

@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -33,8 +32,7 @@ func (c *Client) IsProtected(ctx context.Context, repo, branch string) (bool, er
 		refusing = []string{"creation"}
 	case err != nil:
 		return false, err
-	// Prefer Enabled: any ruleset sets Protected, even a harmless one.
-	case *cmp.Or(summary.Protection.Enabled, &summary.Protected):
+	case summary.hasClassicProtection():
 		return true, nil
 	}
 	rules, err := r.rules(ctx, branch)

@@ -2,14 +2,16 @@ package publish
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
@@ -18,155 +20,165 @@ const (
 	startGraceWithoutPullRequest = 20 * time.Second
 	// stragglerGrace is how long a failure waits for the other checks, so that one revision can see them all.
 	stragglerGrace = 15 * time.Minute
-	// rerunGrace is how long a run that was asked to run again may go on showing its old result.
-	rerunGrace = 5 * time.Minute
 )
 
-// judge reads GitHub's checks of the task's newest commit, and decides whether they are finished.
+// judge reads GitHub's checks of the task's newest commit, and decides what they mean for the task.
 func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Task) (store.Progress, error) {
+	repo, err := p.Settings.RepositoryOrNew(ctx, t.Repo)
+	if err != nil {
+		return store.Progress{}, err
+	}
 	report, err := client.Checks(ctx, t.Repo, t.BaseRef, t.HeadSHA)
 	if err != nil {
 		return store.Progress{}, err
 	}
-	if progress, err := rerunOne(ctx, client, t, report); err != nil || progress.Fact != nil {
-		return progress, err
+	base := newBaseChecks(client, t, report)
+	broken, err := base.newlyBroken(ctx, report.Optional)
+	if err != nil {
+		return store.Progress{}, err
 	}
-	var finished []github.Check
-	pending := task.RemoteChecksPending{Commit: t.HeadSHA, Deadline: p.ChecksDeadline}
-	failed := false
-	running := false
-	for _, check := range report.Checks {
-		rerun := t.Verdict.Reruns[check.Name]
-		restarting := rerun.RunID != 0 && rerun.RunID == check.RunID && wasAborted(check) &&
-			time.Since(rerun.At) < rerunGrace
-		if check.State == github.CheckFailed && t.Verdict.PredatesRetitle(check.Name, check.URL) {
-			// A check of the title starts again when the title changes, and GitHub goes on listing its old run.
-			if ranSinceRetitle(t, check, report) {
-				continue
-			}
-			restarting = restarting || t.Phase == task.Checking && time.Since(t.PhaseSince) < startGrace
+	report.Checks = append(report.Checks, broken...)
+	checks := tallyChecks(t, report, repo.IgnoredChecks)
+	if len(checks.toRerun) > 0 {
+		return rerun(ctx, client, t, checks.toRerun)
+	}
+	if !checks.failed() {
+		wait, err := p.reasonToWait(ctx, client, t, report, checks)
+		if wait != nil || err != nil {
+			return store.Progress{Fact: wait}, err
 		}
-		reported := check.Outcome != "expected"
-		switch {
-		case check.State != github.CheckPending && !restarting:
-			finished = append(finished, check)
-			failed = failed || check.State == github.CheckFailed
-		// A required check may start only with a pull request, and GitHub starts none on one that conflicts.
-		case reported || t.PullRequest.Exists() && !t.Conflicted:
-			pending.Names = append(pending.Names, check.Name)
-			running = running || reported
+	} else if t.Phase == task.NeedsHuman && t.Verdict.Done {
+		return store.Progress{}, nil // The escalation stands.
+	} else if len(checks.running) > 0 && t.Phase == task.Checking && time.Since(t.ChecksSince()) < stragglerGrace {
+		return store.Progress{Fact: stillRunning(t, checkNames(checks.running)...)}, nil
+	}
+	progress, err := verdict(ctx, client, t, checks, base, report)
+	if errors.Is(err, github.ErrLogNotReady) {
+		if t.Phase != task.Checking {
+			return store.Progress{Fact: task.ChecksResumed{Commit: t.HeadSHA}}, nil
 		}
+		return store.Progress{Fact: stillRunning(t, "a failed job's log")}, nil
 	}
-	if running {
-		pending.Deadline = max(pending.Deadline, task.RunningChecksDeadline)
-	}
-	if len(finished)+len(pending.Names) == 0 && t.Phase == task.Checking {
-		starting, err := checksMayYetStart(ctx, client, t, report)
-		if err != nil {
-			return store.Progress{}, err
-		}
-		if starting {
-			pending.Names = []string{"its checks to start"}
-			pending.Deadline = task.RunningChecksDeadline
-		}
-	}
-	decided := failed && (!running || t.Phase == task.InReview || time.Since(t.PhaseSince) > stragglerGrace)
-	if len(pending.Names) > 0 && !decided {
-		return store.Progress{Fact: pending}, nil
-	}
-	return verdict(ctx, client, t, finished, alertReports(ctx, client, t, report))
+	return progress, err
 }
 
-func ranSinceRetitle(t task.Task, old github.Check, report github.CheckReport) bool {
-	return slices.ContainsFunc(report.Checks, func(other github.Check) bool {
-		return other.Name == old.Name && other.RunID > old.RunID && !t.Verdict.PredatesRetitle(other.Name, other.URL)
+// reasonToWait returns the fact for checks that have neither failed nor finished. It returns nil if they have passed.
+func (p *Publisher) reasonToWait(
+	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport, checks tally,
+) (task.Fact, error) {
+	// A required job may have no check run yet because it needs others, which can take hours.
+	mayFollow := len(checks.expected) > 0 && slices.ContainsFunc(report.All(), func(c github.Check) bool {
+		return c.State == github.CheckPending && c.InActiveRun()
 	})
-}
-
-func wasAborted(check github.Check) bool {
-	return check.Outcome == "cancelled" || check.Outcome == "timed_out"
-}
-
-// rerunOne asks GitHub to repeat one cancelled or timed-out check. Such a result says nothing about the commit, so it
-// costs no attempt.
-func rerunOne(
-	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport,
-) (store.Progress, error) {
-	for _, check := range report.Checks {
-		if _, tried := t.Verdict.Reruns[check.Name]; tried || !wasAborted(check) {
-			continue
-		}
-		rerun := task.CheckRerun{Commit: t.HeadSHA, Name: check.Name, RunID: check.RunID}
-		note := "The check “" + check.Name + "” ended as " + check.Outcome + ", so Handoff asked GitHub to " +
-			"run it again."
-		if err := client.Rerun(ctx, t.Repo, check); err != nil {
-			if fault.Of(err).Kind != fault.Deterministic {
-				return store.Progress{}, err
-			}
-			rerun.RunID = 0
-			note += " That was refused, so it counts as a failure: " + err.Error()
-		}
-		return store.Progress{
-			Fact:   rerun,
-			Events: []event.Event{event.New(event.SessionInfo{InfoType: "rerun", Message: note})},
-		}, nil
+	switch {
+	case len(checks.running) > 0 || mayFollow:
+		return stillRunning(t, checkNames(checks.running, checks.expected)...), nil
+	case len(checks.expected) > 0 && inStartGrace(t):
+		return p.notReported(t, report, checks.expected), nil
 	}
-	return store.Progress{}, nil
+	starting, err := checksMayYetStart(ctx, client, t, report)
+	switch {
+	case err != nil:
+		return nil, err
+	case starting:
+		return stillRunning(t, "its checks to start"), nil
+	case len(checks.expected)+len(checks.waiting) > 0:
+		return p.awaitOthers(ctx, t, report, checks)
+	}
+	return nil, nil
+}
+
+// awaitOthers returns the fact for checks that wait for a person, or that are required and have not reported.
+func (p *Publisher) awaitOthers(
+	ctx context.Context, t task.Task, report github.CheckReport, checks tally,
+) (task.Fact, error) {
+	waiting := checks.waiting
+	if len(waiting) == 0 {
+		// The required checks may be behind one that does not count, such as a workflow run that needs approval.
+		waiting = slices.DeleteFunc(slices.Clone(report.Optional), func(c github.Check) bool {
+			return c.State != github.CheckWaiting || !c.InActions()
+		})
+	}
+	if len(waiting) == 0 {
+		forReady, err := p.waitsForReady(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if !forReady {
+			return p.notReported(t, report, checks.expected), nil
+		}
+		for _, check := range checks.expected {
+			check.Action = github.MarkReadyAction + " A workflow starts only then."
+			waiting = append(waiting, check)
+		}
+	}
+	fact := task.ChecksAwaitPeople{Commit: t.HeadSHA}
+	for _, check := range waiting {
+		fact.Checks = append(fact.Checks, task.AwaitedCheck{
+			Name: untrusted.Line(check.Name, 200), URL: check.URL, Action: untrusted.Line(check.Action, 300),
+		})
+	}
+	return fact, nil
+}
+
+// waitsForReady reports whether the pull request is a draft, and a workflow would start if it were marked ready.
+func (p *Publisher) waitsForReady(ctx context.Context, t task.Task) (bool, error) {
+	if t.Review.Ready {
+		return false, nil
+	}
+	b, err := p.Branches.Open(ctx, t)
+	if err != nil {
+		return false, fmt.Errorf("reading the task's workflows: %w", err)
+	}
+	files := b.Mirror.Tree(ctx, t.HeadSHA)
+	return repoconfig.StartsWhenReady(files), files.Err()
+}
+
+func (p *Publisher) notReported(t task.Task, report github.CheckReport, expected []github.Check) task.Fact {
+	names := checkNames(expected)
+	if report.Partial {
+		names[len(names)-1] += " (Handoff's token cannot read check runs outside Actions)"
+	}
+	return pending(t, names, p.ChecksDeadline)
+}
+
+func stillRunning(t task.Task, names ...string) task.Fact {
+	return pending(t, names, task.RunningChecksDeadline)
+}
+
+// pending returns the fact for unfinished checks. A task that is in review or has escalated stays as it is until they
+// finish.
+func pending(t task.Task, names []string, deadline time.Duration) task.Fact {
+	if t.ChecksWaitForPeople() {
+		return task.ChecksResumed{Commit: t.HeadSHA}
+	}
+	return task.RemoteChecksPending{Commit: t.HeadSHA, Names: names, Deadline: deadline}
+}
+
+func inStartGrace(t task.Task) bool {
+	grace := startGraceWithoutPullRequest
+	if t.PullRequest.Exists() {
+		grace = startGrace
+	}
+	return t.Phase == task.Checking && time.Since(t.ChecksSince()) <= grace
 }
 
 func checksMayYetStart(
 	ctx context.Context, client *github.Client, t task.Task, report github.CheckReport,
 ) (bool, error) {
-	grace := startGraceWithoutPullRequest
-	if t.PullRequest.Exists() {
-		grace = startGrace
+	switch {
+	case !inStartGrace(t):
+		return false, nil
+	case report.HasRequired:
+		return !slices.ContainsFunc(report.Checks, github.Check.HasReported), nil
 	}
-	if time.Since(t.PhaseSince) > grace || report.HasRequired {
-		return time.Since(t.PhaseSince) <= grace, nil
-	}
-	return client.ExpectsChecks(ctx, t.Repo, t.BaseSHA)
+	return client.ExpectsChecks(ctx, t.Repo, t.BaseSHA, report.Checks, t.PullRequest.Exists())
 }
 
-func verdict(
-	ctx context.Context, client *github.Client, t task.Task, checks []github.Check, alerts []task.ToolReport,
-) (progress store.Progress, err error) {
-	hasFailed := func(check github.Check) bool { return check.State == github.CheckFailed }
-	var onBase github.CheckReport
-	if slices.ContainsFunc(checks, hasFailed) {
-		onBase, err = client.Checks(ctx, t.Repo, t.BaseRef, t.DiffBase())
-		if err != nil {
-			return progress, err
-		}
+func checkNames(lists ...[]github.Check) []string {
+	var names []string
+	for _, check := range slices.Concat(lists...) {
+		names = append(names, check.Name)
 	}
-	fact := task.RemoteChecksFinished{Commit: t.HeadSHA, Reports: alerts}
-	logs := 0
-	for _, check := range checks {
-		result := task.CheckResult{
-			Name:    check.Name,
-			Source:  task.OnGitHub,
-			URL:     check.URL,
-			Passed:  !hasFailed(check),
-			Outcome: check.Outcome,
-		}
-		result.FailsOnBase = !result.Passed &&
-			slices.ContainsFunc(onBase.Checks,
-				func(c github.Check) bool { return c.Name == check.Name && hasFailed(c) })
-		if !result.Passed && logs < task.MaxReportedFailures {
-			logs++
-			// The revision needs the log, so a transient error is retried for a while.
-			result.Output, err = client.CheckLog(ctx, t.Repo, check)
-			if err != nil {
-				if fault.Of(err).Kind != fault.Deterministic && time.Since(t.PhaseSince) < stragglerGrace {
-					return progress, err
-				}
-				result.Output = "The log could not be read: " + err.Error()
-			}
-		}
-		fact.Results = append(fact.Results, result)
-		if !t.Verdict.Has(result) {
-			progress.Events = append(progress.Events, result.Event(t.HeadSHA))
-		}
-	}
-	progress.Fact = fact
-	return progress, nil
+	return names
 }

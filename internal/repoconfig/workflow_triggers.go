@@ -1,6 +1,7 @@
 package repoconfig
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -92,4 +93,14 @@ func (w workflow) follows(earlier workflow) bool {
 		}
 	}
 	return false
+}
+
+// StartsWhenReady reports whether marking a pull request ready starts one of the workflows in fsys.
+func StartsWhenReady(fsys fs.FS) bool {
+	all, _ := readWorkflows(fsys, false)
+	return slices.ContainsFunc(all, func(w workflow) bool {
+		plain, _ := w.event("pull_request")
+		privileged, _ := w.event("pull_request_target")
+		return slices.Contains(stringsIn([]any{plain["types"], privileged["types"]}), "ready_for_review")
+	})
 }

@@ -114,7 +114,7 @@ func (w workflow) privileges(push Push) (uses []string) {
 	isForeign := func(file string) bool { return !strings.HasPrefix(file, "./") }
 	_, privileged := w.event("pull_request_target")
 	_, called := w.event("workflow_call")
-	var writes, selfHosted, foreign bool
+	var writes, mayWrite, selfHosted, foreign bool
 	for _, entry := range asMap(w.body["jobs"]) {
 		job := asMap(entry)
 		granted, stated := job["permissions"]
@@ -126,14 +126,16 @@ func (w workflow) privileges(push Push) (uses []string) {
 			writes = writes || slices.ContainsFunc(stringsIn(granted), isWrite)
 		} else {
 			// A called workflow inherits the permissions of its caller, which is judged by itself.
-			writes = writes || privileged || !called && push.TokenWrites()
+			writes = writes || privileged
+			mayWrite = mayWrite || !called && push.TokenWrites()
 		}
 		selfHosted = selfHosted || !runsHosted(job)
 		foreign = foreign || slices.ContainsFunc(stringsIn(job["uses"]), isForeign)
 	}
 	for use, found := range map[string]bool{
 		"secrets": secrets, "write permissions": writes, "a runner that may be self-hosted": selfHosted,
-		"a workflow in another repository": foreign,
+		"a workflow in another repository":                                          foreign,
+		"a token that may have write permissions, because it states no permissions": mayWrite && !writes,
 	} {
 		if found {
 			uses = append(uses, use)

@@ -110,7 +110,7 @@ func (s *Service) Approve(ctx context.Context, by store.User, id, commit string)
 
 // MarkReady takes the task's pull request out of draft, as the person.
 func (s *Service) MarkReady(ctx context.Context, by store.User, id, commit string) (task.Task, error) {
-	t, err := s.underReview(ctx, id, commit, task.Task.Reviewable)
+	t, err := s.underReview(ctx, id, commit, task.Task.CanMarkReady)
 	if err != nil {
 		return t, err
 	}

@@ -38,6 +38,8 @@ type Repository struct {
 	// GitHubToolsets are the built-in GitHub server's optional toolsets that are switched on.
 	GitHubToolsets []string        `json:"github_toolsets,omitempty"`
 	Triggers       TriggerSettings `json:"triggers,omitzero"`
+	// IgnoredChecks names the checks on GitHub that tasks neither wait for nor fail by.
+	IgnoredChecks []string `json:"ignored_checks,omitempty"`
 	// SoloReview switches off the rule that someone other than the requester approves before a merge.
 	SoloReview bool         `json:"solo_review,omitempty"`
 	Budgets    task.Budgets `json:"budgets,omitzero"`

@@ -38,6 +38,8 @@ type CheckResult struct {
 	Outcome string `json:"outcome"`
 	// FailsOnBase means that this failed check also fails on the base. It still counts as a failure.
 	FailsOnBase bool `json:"fails_on_base,omitempty"`
+	// Ignored means that the repository's settings ignore this check. It neither fails the commit nor verifies it.
+	Ignored bool `json:"ignored,omitempty"`
 	// Output is the part of a failed check's log that matters.
 	Output string `json:"output,omitempty"`
 }
@@ -60,6 +62,10 @@ type Verdict struct {
 	EvidenceFault string `json:"evidence_fault,omitempty"`
 	// Reruns are the checks that GitHub was asked to run again, by name.
 	Reruns map[string]Rerun `json:"reruns,omitempty"`
+	// Awaited has the checks for which the task is WaitingForUser, or for which it escalated because they were late.
+	Awaited []AwaitedCheck `json:"awaited,omitempty"`
+	// Unseen says which of GitHub's checks Handoff could not read, if any.
+	Unseen string `json:"unseen,omitempty"`
 	// BeforeRetitle has the results from before the agent changed only the pull request's title.
 	BeforeRetitle []CheckResult `json:"before_retitle,omitempty"`
 	// Done means that no further result is expected.
@@ -72,17 +78,21 @@ type Rerun struct {
 	At    time.Time `json:"at"`
 }
 
-// CheckRerun records the one rerun that a cancelled or timed-out check gets on a commit.
-type CheckRerun struct {
-	Commit, Name string
-	RunID        int64
+// ChecksRerun records the one rerun that a cancelled or timed-out check gets on a commit.
+type ChecksRerun struct {
+	Commit string
+	// RunIDs has Rerun.RunID for each check, by name.
+	RunIDs map[string]int64
 }
 
-func (f CheckRerun) apply(c *change) error {
+func (f ChecksRerun) apply(c *change) error {
 	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	reruns := map[string]Rerun{f.Name: {f.RunID, c.now}}
+	reruns := map[string]Rerun{}
+	for name, id := range f.RunIDs {
+		reruns[name] = Rerun{id, c.now}
+	}
 	maps.Copy(reruns, c.Verdict.Reruns)
 	c.Verdict.Reruns = reruns
 	c.Verdict.Done = false
@@ -91,9 +101,19 @@ func (f CheckRerun) apply(c *change) error {
 	return nil
 }
 
-// Failures returns the results that did not pass.
+// Failures returns the results that did not pass, and are not ignored.
 func (v Verdict) Failures() []CheckResult {
-	return slices.DeleteFunc(slices.Clone(v.Results), func(r CheckResult) bool { return r.Passed })
+	return slices.DeleteFunc(slices.Clone(v.Results), func(r CheckResult) bool { return r.Passed || r.Ignored })
+}
+
+// judged reports whether a check that counts ran on the commit.
+func (v Verdict) judged() bool {
+	return slices.ContainsFunc(v.Results, func(r CheckResult) bool { return !r.Ignored && r.Outcome != "skipped" })
+}
+
+// overlooksCheck reports whether an ignored check has not passed.
+func (v Verdict) overlooksCheck() bool {
+	return slices.ContainsFunc(v.Results, func(r CheckResult) bool { return r.Ignored && !r.Passed })
 }
 
 // Has reports whether the result is already known.
@@ -162,15 +182,17 @@ func (f RemoteChecksPending) apply(c *change) error {
 		return ErrStale
 	}
 	names := untrusted.Line(strings.Join(f.Names, ", "), 200)
-	if c.now.Sub(c.PhaseSince) < f.Deadline {
+	if c.now.Sub(c.ChecksSince()) < f.Deadline {
 		return c.explain("Waiting for GitHub: " + names)
 	}
 	c.escalate(Escalation{
 		Kind:       TimedOut,
 		WhatFailed: fmt.Sprintf("GitHub's checks did not finish within %v: %s.", f.Deadline, names),
 		NextStep: "See whether they are waiting for a runner or an approval. A required workflow that a path filter " +
-			"skips never reports. Then try again.",
+			"skips never reports, and some checks start only once the pull request is marked ready. " +
+			"The task goes on by itself when they finish.",
 	})
+	c.Verdict.Awaited = []AwaitedCheck{{Name: names}}
 	return nil
 }
 
@@ -188,6 +210,8 @@ func (c *change) explain(reason string) error {
 type RemoteChecksFinished struct {
 	Commit  string
 	Results []CheckResult
+	// Unseen is as in Verdict.
+	Unseen string
 	// Reports has GitHub's code scanning alerts.
 	Reports []ToolReport
 }
@@ -200,10 +224,14 @@ func (f RemoteChecksFinished) apply(c *change) error {
 		func(r CheckResult) bool { return r.Source == OnGitHub })
 	results := append(local, f.Results...)
 	hasNews := c.takeReports(f.Reports)
-	if c.Phase == InReview && !hasNews && slices.Equal(results, c.Verdict.Results) {
+	if c.Phase == InReview && !hasNews && slices.Equal(results, c.Verdict.Results) && f.Unseen == c.Verdict.Unseen {
 		return ErrStale
 	}
+	if c.Phase == NeedsHuman && c.Verdict.Done && len(Verdict{Results: results}.Failures()) > 0 {
+		return ErrStale // The escalation stands.
+	}
 	c.Verdict.Results = results
+	c.Verdict.Unseen = f.Unseen
 	c.Verdict.Done = true
 	if len(c.Verdict.Failures()) > 0 {
 		c.checksFailed(nil)
@@ -216,6 +244,15 @@ func (f RemoteChecksFinished) apply(c *change) error {
 // AwaitsRemoteChecks reports whether the task is ready for the results of GitHub's checks: HeadSHA has passed the local
 // checks, is pushed, and has its pull request if one was wanted.
 func (t Task) AwaitsRemoteChecks() bool {
-	return t.Phase.in(Checking, InReview) && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
+	isWatching := t.Phase.in(Checking, InReview) || t.ChecksWaitForPeople() || t.escalatedForRemoteChecks()
+	return isWatching && t.Verdict.LocalDone && t.HeadSHA == t.PushedSHA &&
 		t.WantsPullRequest == t.PullRequest.Exists() && !t.ChecksMerge()
+}
+
+// ChecksSince is when the wait for GitHub's checks began. They cannot start before the push or the pull request.
+func (t Task) ChecksSince() time.Time {
+	if t.PublishedAt.After(t.PhaseSince) {
+		return t.PublishedAt
+	}
+	return t.PhaseSince
 }

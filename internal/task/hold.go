@@ -20,9 +20,9 @@ func (t Task) AwaitsApproval() bool {
 	return t.Hold != nil && (t.Phase.Idle() || t.waitsForPush())
 }
 
-// waitsForPush reports whether the task is WaitingForUser because of a held push, and not for a question or a plan.
+// waitsForPush reports whether the task is WaitingForUser because of a held push, and for nothing else.
 func (t Task) waitsForPush() bool {
-	return t.Phase == WaitingForUser && t.Question == nil && !t.AwaitsPlanApproval()
+	return t.Phase == WaitingForUser && t.Question == nil && !t.AwaitsPlanApproval() && !t.ChecksWaitForPeople()
 }
 
 // OutsiderRead means that a tool is about to give the agent text by someone without write access.

@@ -105,7 +105,9 @@ func (t Task) WhyNotVerified() string {
 		return "This change alters what a check runs."
 	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
 		return "The checks have not finished."
-	case len(t.Verdict.Results) == 0:
+	case t.Verdict.overlooksCheck():
+		return "A check that this repository ignores has not passed."
+	case !t.Verdict.judged():
 		return "No check ran on this commit."
 	case t.countFlags(NotRerun) > 0:
 		return "This change can affect existing tests, and Handoff could not run them as they were."

@@ -105,6 +105,7 @@ func (c *change) enter(phase Phase, reason string) {
 	c.Phase = phase
 	c.Reason = reason
 	c.Escalation = nil
+	c.Verdict.Awaited = nil
 }
 
 func (c *change) queue(reason string) {

@@ -27,7 +27,7 @@ const evidenceDeadline = time.Hour
 // EvidencePending reports whether further evidence on HeadSHA is being gathered. In other phases, awaited evidence
 // rests until the task comes back with the same commit.
 func (t Task) EvidencePending() bool {
-	awaitsReview := t.Phase.in(Checking, InReview) || t.waitsForPush()
+	awaitsReview := t.Phase.in(Checking, InReview) || t.waitsForPush() || t.ChecksWaitForPeople()
 	return t.Verdict.Evidence == EvidenceAwaited && awaitsReview && len(t.Verdict.Failures()) == 0 &&
 		!t.personIsWaiting() && !t.ChecksMerge()
 }

@@ -40,6 +40,7 @@ type Pushed struct{ Commit string }
 
 func (f Pushed) apply(c *change) error {
 	c.PushedSHA = f.Commit
+	c.PublishedAt = c.now
 	c.Refused = false
 	c.markPushed(f.Commit)
 	c.updatePullRequest()
@@ -66,6 +67,7 @@ func (f PullRequestOpened) apply(c *change) error {
 		return ErrStale
 	}
 	c.PullRequest = f.Link
+	c.PublishedAt = c.now
 	c.updateNeedsHumanIssue()
 	c.updateIssueComment()
 	return nil

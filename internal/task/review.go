@@ -57,6 +57,7 @@ func (MarkedReady) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.Ready = true
+	c.do(Sync{}) // Checks may have been waiting for this.
 	return nil
 }
 

@@ -198,6 +198,8 @@ type Timestamps struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	// PhaseSince is when the phase last changed.
 	PhaseSince time.Time `json:"phase_since"`
+	// PublishedAt is when a commit was last pushed, or the pull request was opened.
+	PublishedAt time.Time `json:"published_at,omitzero"`
 	// ReadyAt is when the task first reached review, and ReviewedAt when a person first reviewed it.
 	ReadyAt    time.Time `json:"ready_at,omitzero"`
 	ReviewedAt time.Time `json:"reviewed_at,omitzero"`

@@ -13,6 +13,9 @@ type taskEvidence struct {
 	NewTests *newTests     `json:"new_tests"`
 	Flags    []flagAnswer  `json:"flags"`
 
+	Awaited []task.AwaitedCheck `json:"awaited_checks,omitempty" doc:"Checks on GitHub that wait for a person"`
+	Unseen  string              `json:"unseen,omitempty" doc:"Which checks on GitHub Handoff could not read"`
+
 	Findings       []findingAnswer `json:"findings" doc:"They never change verified"`
 	FindingsAnswer string          `json:"findings_answer,omitempty" doc:"Why the agent says it left findings open"`
 	Tools          []toolAnswer    `json:"tools" doc:"Whether each of enabled_tools has checked head_sha"`
@@ -44,6 +47,10 @@ func evidenceOf(t task.Task) taskEvidence {
 		Pending: t.EvidencePending(),
 		Flags:   httpx.ListOf(t.Flags, func(f task.Flag) flagAnswer { return flagAnswer{f, f.Weakens()} }),
 	}
+	if t.ChecksWaitForPeople() {
+		answer.Awaited = t.Verdict.Awaited
+	}
+	answer.Unseen = t.Verdict.Unseen
 	answer.Findings = httpx.ListOf(t.Findings, findingAnswerOf)
 	answer.FindingsAnswer = t.FindingsAnswer
 	answer.Tools = httpx.ListOf(t.ToolStatuses(), toolAnswerOf)

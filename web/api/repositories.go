@@ -42,6 +42,7 @@ type RepositorySettings struct {
 	SecondReviewer *bool `json:"require_second_reviewer,omitempty" doc:"Only an admin of Handoff can change it"`
 
 	MCPConfiguration json.RawMessage `json:"mcp_configuration,omitempty" doc:"Copilot's JSON, or a file's text as a string; null clears it"`
+	IgnoredChecks    *[]string       `json:"ignored_checks,omitempty" doc:"Checks on GitHub that never block a task"`
 	GitHubToolsets   *[]string       `json:"github_toolsets,omitempty" doc:"The built-in GitHub server's optional toolsets"`
 
 	TriggerLabel    *string   `json:"trigger_label,omitempty" doc:"The label that hands an issue over; empty for none"`
@@ -105,6 +106,7 @@ func (r RepositorySettings) change() admin.RepositoryChange {
 		PushApproval:     r.PushApproval,
 		Tools:            r.EnabledTools.switches(),
 		MCPConfiguration: documentText(r.MCPConfiguration),
+		IgnoredChecks:    r.IgnoredChecks,
 		GitHubToolsets:   r.GitHubToolsets,
 		TriggerLabel:     r.TriggerLabel,
 		TriggerMentions:  r.TriggerMentions,
@@ -157,6 +159,7 @@ type repository struct {
 
 	MCPConfiguration json.RawMessage `json:"mcp_configuration" doc:"Copilot's JSON, or null. Only the repository's admins get it"`
 	MCPNotes         []string        `json:"mcp_notes,omitempty" doc:"What saving this request's configuration changed or left out"`
+	IgnoredChecks    []string        `json:"ignored_checks"`
 	GitHubToolsets   []string        `json:"github_toolsets"`
 
 	TriggerLabel    string   `json:"trigger_label"`
@@ -197,6 +200,7 @@ func repositoryOf(r resource.RepositoryState) repository {
 		Enabled:              r.Agent.Allowed,
 		EnabledReason:        r.Agent.Reason,
 		MCPConfiguration:     json.RawMessage(cmp.Or(r.MCPConfiguration, "null")),
+		IgnoredChecks:        httpx.OrEmpty(r.IgnoredChecks),
 		GitHubToolsets:       httpx.OrEmpty(r.GitHubToolsets),
 		TriggerLabel:         r.Triggers.Label(),
 		TriggerMentions:      httpx.OrEmpty(r.Triggers.Mentions()),

@@ -118,6 +118,9 @@ func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	change.Allow = patterns("allow")
 	change.Deny = patterns("deny")
 	change.Ask = patterns("ask")
+	if names, shown := c.GetPostForm("ignored_checks"); shown {
+		change.IgnoredChecks = new(strings.Split(names, "\n"))
+	}
 	if label, shown := c.GetPostForm("trigger_label"); shown {
 		change.TriggerLabel = &label
 		change.TriggerMentions = new(postedWords(c, "trigger_mentions"))
@@ -158,6 +161,7 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	}
 	stack, err := h.settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
+	values.Set("ignored_checks", strings.Join(repo.IgnoredChecks, "\n"))
 	fillSettings(values, repo)
 	values.Set("name", repo.Name)
 	values.Set("git_url", repo.GitURL)

@@ -107,7 +107,9 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	driveApp(t, front.URL, repo, sha)
 	matrix := repo.StartWorkflow(sha, Workflow{Jobs: []string{"a", "b"}, Later: []string{"c"}, FailFast: true})
 	matrix.Finish("a", "failure", "FAIL")
-	person(201, "POST", fmt.Sprintf("/actions/runs/%d/rerun-failed-jobs", matrix.ID), `{}`)
+	person(201, "POST", fmt.Sprintf("/actions/jobs/%d/rerun", matrix.jobs()[0].job), `{}`)
+	matrix.Finish("a", "success", "")
+	person(201, "POST", fmt.Sprintf("/actions/runs/%d/rerun", matrix.ID), `{}`)
 	driveAdvisories(t, server, as("writer"))
 	app := server.AddApp(AppConfig{Slug: "lister"})
 	app.Install(repo)
@@ -258,7 +260,7 @@ func driveChecks(t *testing.T, repo *Repo, sha string, clients ...*github.Client
 	repo.AddCheckRun(sha,
 		CheckRun{Name: "lint", Conclusion: "failure", AppID: 7, Annotations: []Annotation{{"a.go", 1, "unused"}}})
 	for _, client := range clients {
-		require.True(t, must(client.ExpectsChecks(t.Context(), repo.Name, sha)))
+		require.True(t, must(client.ExpectsChecks(t.Context(), repo.Name, sha, nil, true)))
 		for _, check := range must(client.Checks(t.Context(), repo.Name, "main", sha)).Checks {
 			if check.State == github.CheckFailed {
 				must(client.CheckLog(t.Context(), repo.Name, check))

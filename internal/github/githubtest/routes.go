@@ -101,6 +101,7 @@ var routes = []route{
 	{http.MethodGet, runPath + "/artifacts", Read, listArtifacts},
 	{http.MethodGet, repoPath + "/actions/jobs/{job_id}", Read, getJob},
 	{http.MethodPost, repoPath + "/actions/jobs/{job_id}/rerun", Write, rerunJob},
+	{http.MethodPost, runPath + "/rerun", Write, rerunWorkflow},
 	{http.MethodPost, runPath + "/rerun-failed-jobs", Write, rerunFailedJobs},
 	{http.MethodGet, repoPath + "/actions/permissions/workflow", Admin, getWorkflowPermissions},
 

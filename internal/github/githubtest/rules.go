@@ -32,6 +32,8 @@ type Ruleset struct {
 	RestrictedPaths []string
 	// OtherRules are rule types that are listed but not enforced, such as code_scanning or copilot_code_review.
 	OtherRules []string
+	// RequiredWorkflows are paths, and RequiredScanners are code scanning tools. They are listed but not enforced.
+	RequiredWorkflows, RequiredScanners []string
 	MergeRules
 	// MergeMethods, if set, are the only ones allowed.
 	MergeMethods []string
@@ -128,6 +130,13 @@ func listRules(c *call) reply {
 		}
 		for _, kind := range set.OtherRules {
 			add(kind, nil)
+		}
+		for _, path := range set.RequiredWorkflows {
+			add("workflows", object{"workflows": []object{{"path": path, "repository_id": c.repo.id}}})
+		}
+		for _, tool := range set.RequiredScanners {
+			scanner := fill(object{"tool": tool}, "all", "alerts_threshold security_alerts_threshold")
+			add("code_scanning", object{"code_scanning_tools": []object{scanner}})
 		}
 		if set.RestrictCreation {
 			add("creation", nil)

@@ -175,6 +175,10 @@ func rerunFailedJobs(c *call) reply {
 	})
 }
 
+func rerunWorkflow(c *call) reply {
+	return c.withRun(func(w *WorkflowRun) reply { return w.rerun(w.jobs(), "This workflow is already running") })
+}
+
 func (w *WorkflowRun) rerun(jobs []*checkRun, whileActive string) reply {
 	switch {
 	case w.conclusion() == "":

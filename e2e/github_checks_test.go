@@ -81,3 +81,20 @@ func TestARequiredCheckThatNeverReportsEscalates(t *testing.T) {
 	assert.Equal(t, "timed_out", failed.State)
 	assert.Contains(t, failed.Escalation.Reason, "build")
 }
+
+func TestPeopleBringATaskPastGitHubsChecks(t *testing.T) {
+	w := requiringBuild(t)
+	id := w.submit("Fix the price", setPrice("3"), Say("Three."), Say("It is not my change."))
+	commit := w.waitForBuild(id, 1)
+	deploy := w.repo.AddCheckRun(commit, githubtest.CheckRun{Name: "build", Waiting: true})
+	waiting := w.waitTask(id, func(t apiTask) bool { return t.Phase == "waiting_for_user" })
+	assert.Contains(t, waiting.Reason, "must approve")
+
+	w.repo.FinishCheckRun(deploy, "failure", "flaky")
+	_, issue := w.waitEscalated(id)
+	status, body := w.call("PATCH", "/api/repos/"+w.repo.Name, object{"ignored_checks": []string{" Build", "build"}})
+	require.Equal(t, 200, status, string(body))
+	assert.Contains(t, string(body), `"ignored_checks":["Build"]`)
+	assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
+	w.eventually("the issue to close", func() bool { return !w.repo.Issue(issue.Number).Open })
+}

@@ -156,7 +156,7 @@ func TestAFailureWaitsForItsLog(t *testing.T) {
 	assert.Contains(t, f.look().Inbox[0].Text, "got 41")
 }
 
-func TestAChecksWaitForAPersonIsNeverTheAgents(t *testing.T) {
+func TestChecksThatWaitForAPersonNeverGoToTheAgent(t *testing.T) {
 	f := newFixture(t)
 	commit := f.deliver()
 	f.setStatus(commit, "license/cla", "failure", "Not signed.")
@@ -214,13 +214,9 @@ func TestAnIgnoredCheckNeitherBlocksNorVerifies(t *testing.T) {
 
 func TestARerunThatPassesEndsTheEscalation(t *testing.T) {
 	f := newFixture(t)
-	f.Remote.AddCheckRun(f.deliver(), githubtest.CheckRun{Name: "f", Conclusion: "failure"})
-	f.look()
+	f.attempt(map[string]string{"a.txt": "first\n"})
 	f.Revise()
-	commit := f.attempt(map[string]string{"a.txt": "c\n"})
-	f.publish()
-	f.Apply(task.LocalChecksFinished{Commit: commit})
-	run := f.Remote.StartWorkflow(commit, matrix)
+	run := f.Remote.StartWorkflow(f.deliver(), matrix)
 	run.Finish("f", "failure", "flaky")
 	f.look()
 	escalated := f.look()

@@ -14,7 +14,7 @@ import (
 func workflow(trigger, run string) map[string]string {
 	return map[string]string{
 		".github/workflows/ci.yml": "on: " + trigger +
-			"\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
+			"\npermissions: read-all\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
 	}
 }
 

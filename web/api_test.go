@@ -245,7 +245,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 		`{"max_attempts": 3, "enabled": false, "permissions": {"ask": ["write"]}, "max_tokens": 0}`)
 	assert.JSONEq(t, fmt.Sprintf(`{"id": 1, "name": %q, "enabled": false,
 		"enabled_reason": "The agent is disabled by the repository's policy.",
-		"mcp_configuration": null, "github_toolsets": [],
+		"mcp_configuration": null, "github_toolsets": [], "ignored_checks": [],
 		"is_firewall_enabled": true, "is_firewall_recommended_allowlist_enabled": true, "custom_allowlist": [],
 		"git_url": %q, "default_branch": "trunk",
 		"trigger_label": "handoff", "trigger_mentions": ["/handoff", "@copilot"],

@@ -38,7 +38,8 @@ func (p *Publisher) followPullRequest(
 	case pull.Draft == t.Review.Ready:
 		return false, apply(ctx, lease, task.DraftChanged{Draft: pull.Draft})
 	case t.Phase != task.InReview:
-		return true, nil
+		// A task that waits for people does not go on with a commit that one of them has replaced.
+		return t.Phase == task.Checking || pull.HeadSHA == t.HeadSHA, nil
 	}
 	// The rules are only shown, so a failure to read them must not hide a late failure of a check.
 	if err := readMergeRules(ctx, lease, client, t, pull); err != nil {

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build bench dist test-dist test test-quick chaos fuzz fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test test-live test-quick chaos fuzz fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -42,6 +42,11 @@ PACKAGES = $(SLOWEST) $$(go list ./... | grep -v /e2e$$)
 # Go's test cache reruns only the packages that a change affects.
 test-quick: runtime-tools $(NODE_MODULES)
 	go test -vet=off -short $(PACKAGES)
+
+# Each suite names its tests TestLive..., and reads its address and key from the environment. LIVE picks one.
+LIVE ?= ./internal/github/contract
+test-live:
+	HANDOFF_LIVE=1 go test -count=1 -v -timeout=30m -run '^TestLive' $(LIVE)
 
 # `test` has the short form. A SEED of 0 picks one, and the test prints it.
 SEED ?= 0

@@ -32,7 +32,7 @@ func TestDoctorPassesBesideAWorkingServer(t *testing.T) {
 	assert.Zero(t, result.code, result.stdout)
 	expected := []string{
 		`ok +git`, `ok +sandbox`, `ro /usr `, `rw /workspace `, `ok +model`, `ok +github .*user machine`,
-		`ok +queue .*1 worker`, `ok +database`, `ok +images +containers start`,
+		`ok +queue .*1 worker`, `ok +database`, `ok +repos +probed 1`, `ok +images +containers start`,
 	}
 	for _, want := range expected {
 		assert.Regexp(t, want, result.stdout)

@@ -66,6 +66,7 @@ var routesByPermission = map[accessLevel]string{
 		GET {R}/mcp-servers, POST {R}/import-copilot-settings, * {R}/policy, * {S}/automations, * {R}/automations,
 		* {R}/automations/:name, POST {R}/automations/:name/run, * {S}/environment, * {R}/environment,
 		GET {S}/suggested-images, GET {R}/suggested-images, GET {S}/suggested-setup, GET {S}/baseline,
+		GET {S}/warnings,
 		POST {R}/environment/write, POST {R}/environment/baseline,
 		POST {R}/environment/test, * {S}/budgets, * {R}/budgets, GET {R}/secrets, * {R}/secrets/:name,
 		GET {R}/variables, * {R}/variables/:name`,

@@ -101,6 +101,7 @@ func runChecks(ctx context.Context) []finding {
 		inst.checkLimits,
 		inst.checkModels,
 		inst.checkGitHub,
+		inst.checkRepositories,
 		inst.checkQueue,
 	}
 	if c.OSVURL != "" {

@@ -56,6 +56,19 @@ func (s *Repositories) Repository(ctx context.Context, name string) (store.Repos
 	return repo, err
 }
 
+// OfTask returns a task's repository, even if that has been renamed since the task was read.
+func (s *Repositories) OfTask(ctx context.Context, t task.Task) (store.Repository, error) {
+	repo, err := s.Repository(ctx, t.Repo)
+	if !errors.Is(err, store.ErrNotFound) {
+		return repo, err
+	}
+	t, err = s.Store.Task(ctx, t.ID)
+	if err != nil {
+		return repo, err
+	}
+	return s.Repository(ctx, t.Repo)
+}
+
 // EnableRepository tests a repository and adds it, or switches a known one on again.
 func (s *Repositories) EnableRepository(
 	ctx context.Context, by store.User, name string, change RepositoryChange,
@@ -274,6 +287,9 @@ func (s *Repositories) testRepository(ctx context.Context, repo *store.Repositor
 func (s *Repositories) testOnGitHub(ctx context.Context, repo *store.Repository) error {
 	client, err := s.Settings.GitHubClient(ctx)
 	if err != nil {
+		return err
+	}
+	if err := CheckSigningKey(ctx, s.Settings); err != nil {
 		return err
 	}
 	found, err := client.Repository(ctx, repo.Name)

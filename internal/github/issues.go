@@ -7,6 +7,7 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
+	"github.com/google/go-querystring/query"
 )
 
 // Issue is an issue, or the issue side of a pull request.
@@ -81,10 +82,11 @@ func (c *Client) UpdatedIssues(ctx context.Context, repo string, since time.Time
 func (r repoClient) listIssues(ctx context.Context, filter gh.IssueListByRepoOptions) ([]*gh.Issue, error) {
 	filter.State = "all"
 	filter.Since = filter.Since.UTC()
-	issues, err := allPages(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
-		filter.ListOptions = page
-		return r.api.Issues.ListByRepo(ctx, r.owner, r.name, &filter)
-	})
+	parameters, err := query.Values(filter)
+	if err != nil {
+		return nil, err
+	}
+	issues, err := listAs[*gh.Issue](ctx, r, "/issues", parameters)
 	return issues, r.classify(err, "listing the issues of %s", r)
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 
 	gh "github.com/google/go-github/v62/github"
@@ -40,10 +41,17 @@ func listAs[T any](ctx context.Context, r repoClient, path string, filter url.Va
 
 // listFrom is listAs for a path relative to the API's root.
 func listFrom[T any](ctx context.Context, api *gh.Client, path string, filter url.Values) ([]T, error) {
+	after := "" // GitHub refuses a late page of issues without the cursor that it linked to.
 	return allPages(func(page gh.ListOptions) (items []T, resp *gh.Response, err error) {
 		query := url.Values{"page": {strconv.Itoa(page.Page)}, "per_page": {strconv.Itoa(page.PerPage)}}
 		maps.Copy(query, filter)
+		if after != "" {
+			query.Set("after", after)
+		}
 		resp, err = call(ctx, api, http.MethodGet, path+"?"+query.Encode(), nil, &items)
+		if err == nil {
+			after = nextCursor(resp)
+		}
 		return items, resp, err
 	})
 }
@@ -54,4 +62,19 @@ func convert[T, U any](items []T, from func(T) U) []U {
 		converted = append(converted, from(item))
 	}
 	return converted
+}
+
+var nextLink = regexp.MustCompile(`<([^>]*)>; *rel="next"`)
+
+// nextCursor returns the cursor in a response's link to the next page, or "".
+func nextCursor(resp *gh.Response) string {
+	link := nextLink.FindStringSubmatch(resp.Header.Get("Link"))
+	if link == nil {
+		return ""
+	}
+	address, err := url.Parse(link[1])
+	if err != nil {
+		return ""
+	}
+	return address.Query().Get("after")
 }

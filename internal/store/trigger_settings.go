@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // TriggerSettings are a repository's own label and mentions that call the agent. A nil field means the default, and an
 // empty one switches that trigger off. Its JSON tags are a storage format.
@@ -25,4 +28,9 @@ func (t TriggerSettings) Mentions() []string {
 		return []string{"/handoff", "@copilot"}
 	}
 	return *t.OwnMentions
+}
+
+// HasOwnMentions reports whether someone has chosen other mentions than the default ones.
+func (t TriggerSettings) HasOwnMentions() bool {
+	return !slices.Equal(t.Mentions(), TriggerSettings{}.Mentions())
 }

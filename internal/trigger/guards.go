@@ -59,6 +59,10 @@ func (s *issueSync) callsAgent(ctx context.Context, item timelineItem) (bool, er
 	}
 	// Only @copilot was mentioned. If GitHub's own agent is available here, the mention is left to it, so that two
 	// agents do not do the same work.
+	if s.issue.Author.IsCopilot() || !s.client.CanSeeCopilot() && !s.repo.Triggers.HasOwnMentions() {
+		s.ignore("@copilot may be meant for GitHub's own agent")
+		return false, nil
+	}
 	if s.copilotAssignable == nil {
 		assignable, err := s.client.CopilotIsAssignable(ctx, s.ref.Repo)
 		if err != nil {

@@ -38,6 +38,9 @@ func (r *Reconciler) RunPoll(ctx context.Context, _ *store.Lease) (time.Duration
 		return 0, nil
 	}
 	defer r.Identities.FollowRedirects(ctx)
+	if err := r.pollReviews(ctx); err != nil {
+		slog.Warn("polling reviews failed", "error", fault.Explain(err))
+	}
 	repos, err := r.polledRepositories(ctx)
 	if err != nil {
 		return 0, err

@@ -34,7 +34,8 @@ type Reconciler struct {
 	// PollInterval is the pause between polls. Zero switches polling off.
 	PollInterval time.Duration
 
-	listed atomic.Pointer[listing]
+	listed  atomic.Pointer[listing]
+	reviews atomic.Pointer[seenReviews]
 }
 
 // RunIssueSync is the job that syncs one issue or pull request. It returns when to try again, or zero.

@@ -170,7 +170,7 @@ func registerTask[In any](
 		if err != nil {
 			return taskDetail{}, err
 		}
-		repo, err := h.repositories.Repository(ctx, t.Repo)
+		repo, err := h.repositories.OfTask(ctx, t)
 		return h.detailOf(t, repo.ID), err
 	})
 }

@@ -35,6 +35,7 @@ func (h *tabHandlers) route(routes *httpx.Routes) {
 	routes.Get(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.showSuggestedChecks)
 	routes.Get(httpx.SettingsPath+imageOfferRoute, httpx.RepoAdmin, h.showImageOffer)
 	routes.Get(httpx.SettingsPath+setupOfferRoute, httpx.RepoAdmin, h.showSetupOffer)
+	routes.Get(httpx.SettingsPath+warningsRoute, httpx.RepoAdmin, h.showWarnings)
 	routes.Get(httpx.SettingsPath+baselineRoute, httpx.RepoAdmin, h.showBaseline)
 	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
 	for _, level := range httpx.PolicyLevels {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -24,7 +25,16 @@ func (c *call) listed(keep func(*issue) bool) []*issue {
 	return pageOf(c, found)
 }
 
+// listIssues refuses page 100 without a cursor, as GitHub does. The stand-in's cursor has no meaning of its own.
 func listIssues(c *call) reply {
+	if page, _ := strconv.Atoi(c.query("page")); page >= 100 && c.query("after") == "" {
+		return refuse(http.StatusUnprocessableEntity,
+			"Pagination with the page parameter is not supported for large datasets")
+	}
+	query := c.URL.Query()
+	query.Set("after", "cursor")
+	c.Request = c.Clone(c.Context())
+	c.URL.RawQuery = query.Encode() // The links to other pages repeat the query.
 	since, _ := time.Parse(time.RFC3339, c.query("since"))
 	hasAll := func(have []string, parameter string) bool {
 		wanted := strings.FieldsFunc(c.query(parameter), func(r rune) bool { return r == ',' })

@@ -77,7 +77,7 @@ func answerGraphQL(c *call) reply {
 		return graphQLFailure("NOT_FOUND", "Could not resolve to a Repository.")
 	}
 	actors := []object{{"login": r.owner.Login}}
-	if r.copilot != nil && r.copilot.Assignable {
+	if r.copilot != nil && r.copilot.Assignable && c.token == nil { // An installation never sees it.
 		actors = append([]object{{"login": "copilot-swe-agent"}}, actors...)
 	}
 	return ok(object{"data": object{"repository": object{"suggestedActors": object{"nodes": actors}}}})

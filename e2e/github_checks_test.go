@@ -91,6 +91,7 @@ func TestPeopleBringATaskPastGitHubsChecks(t *testing.T) {
 	assert.Contains(t, waiting.Reason, "must approve")
 
 	w.repo.FinishCheckRun(deploy, "failure", "flaky")
+	w.waitTask(id, func(t apiTask) bool { return t.Phase != "waiting_for_user" })
 	_, issue := w.waitEscalated(id)
 	status, body := w.call("PATCH", "/api/repos/"+w.repo.Name, object{"ignored_checks": []string{" Build", "build"}})
 	require.Equal(t, 200, status, string(body))

@@ -39,7 +39,8 @@ func (c *Client) CheckLog(ctx context.Context, repo string, check Check) (string
 	}
 	if check.CouldNotStart() {
 		return fmt.Sprintf("GitHub could not run %s, or a part of it, so no job has a log. Usually the file is not a "+
-			"valid workflow, or it uses an action or a workflow that is missing or not allowed.", check.workflow.Path), nil
+			"valid workflow, or it uses an action or a workflow that is missing or not allowed.",
+			check.workflow.Path), nil
 	}
 	if check.run == nil {
 		return check.status.GetDescription(), nil

@@ -78,6 +78,9 @@ func (c *chaos) assertTurns(e *scenario) {
 		fmt.Fprintln(&lines, turn)
 	}
 	assert.Equal(c.t, lines.String(), c.file(e.task.HeadRef, "turns.txt"), "%v", e)
+	if e.kind == failsMatrix {
+		assert.Equal(c.t, 1, countContaining(last.UserMessages(), "test (mac)"), "revisions of %v", e)
+	}
 	assert.Equal(c.t, oneIf(e.followUpSent), countContaining(last.UserMessages(), followUpText), "follow-ups of %v", e)
 }
 
@@ -125,6 +128,7 @@ func (c *chaos) assertGitHub() {
 		assert.NoError(c.t, err)
 		assert.Equal(c.t, t.HeadSHA, head, "%v", e)
 	}
+	assert.Empty(c.t, c.repo.Reruns(), "reruns of jobs that a failure had cancelled")
 	assert.Empty(c.t, reports, "issues that no task needed")
 	assert.Len(c.t, pulls, len(c.scenarios))
 	assert.Len(c.t, c.repo.Branches(), len(c.scenarios)+1)

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,7 +53,7 @@ type clusterWorker struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{disks: t.TempDir()}
 	c.startServers(t)
-	c.world = newWorld(t, githubtest.RepoConfig{}).
+	c.world = newWorld(t, withMatrix()).
 		with("HANDOFF_DATABASE_URL="+c.Database, "HANDOFF_REDIS_URL="+c.RedisURL,
 			"HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_LEASE_TERM="+clusterLease.String(),
 			"HANDOFF_GITHUB_POLL_INTERVAL=2s", "HANDOFF_CONCURRENCY=3",
@@ -68,6 +70,21 @@ func newCluster(t *testing.T) *cluster {
 		c.startWorker(c.workers[i])
 	}
 	return c
+}
+
+// withMatrix requires the three jobs of a matrix. The second fails for a wrong mac.txt, which cancels the third.
+func withMatrix() githubtest.RepoConfig {
+	run := func(_ context.Context, push githubtest.Push) (string, error) {
+		price, _ := os.ReadFile(filepath.Join(push.Dir, "mac.txt"))
+		if push.Job == "test (mac)" && string(price) == "2\n" {
+			return "want 3, got 2", errors.New("exit code 1")
+		}
+		return "ok", nil
+	}
+	return githubtest.RepoConfig{
+		CI:             &githubtest.CI{Name: "test", Matrix: []string{"linux", "mac", "windows"}, Run: run},
+		RequiredChecks: []githubtest.RequiredCheck{{Name: "test (linux)"}, {Name: "test (mac)"}, {Name: "test (windows)"}},
+	}
 }
 
 // startServers starts PostgreSQL and Redis, under a script that can crash and restart them.

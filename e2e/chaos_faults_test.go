@@ -65,6 +65,14 @@ var clusterFaults = []clusterFault{
 	{"GitHub is down for longer than tasks wait", func(c *chaos, _ int) {
 		time.AfterFunc(2*clusterOutageDeadline, c.github.StartOutage()) // Other faults and new tasks come meanwhile.
 	}},
+	{"the repository is renamed", func(c *chaos, _ int) {
+		name := fmt.Sprintf("%s-%d", repoName, len(c.scenarios))
+		require.NoError(c.t, c.repo.Rename(name))
+		c.actAsOwnersUntil("Handoff to learn the new name", func() bool {
+			_, secrets := c.call(http.MethodGet, "/api/repos/"+name+"/secrets", nil)
+			return strings.Contains(string(secrets), "SHOP_SECRET")
+		})
+	}},
 }
 
 func (c *chaos) victim(n int) *clusterWorker { return cmp.Or(c.busyWorker(n), c.workers[n]) }

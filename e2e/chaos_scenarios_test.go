@@ -16,8 +16,9 @@ import (
 type scenarioKind string
 
 const (
-	passes  scenarioKind = "passes"
-	revises scenarioKind = "passes once it has been revised"
+	passes      scenarioKind = "passes"
+	revises     scenarioKind = "passes once it has been revised"
+	failsMatrix scenarioKind = "fails one job of GitHub's matrix until it has been revised"
 	// neverPasses is the only kind that ends in needs_human.
 	neverPasses scenarioKind = "never passes"
 	givesUp     scenarioKind = "gives up until it is told more"
@@ -28,7 +29,9 @@ const (
 	followUpText = "One more line, please."
 )
 
-var scenarioKinds = []scenarioKind{passes, revises, neverPasses, givesUp, steered, followedUp, hitsOutage}
+var scenarioKinds = []scenarioKind{
+	passes, revises, failsMatrix, neverPasses, givesUp, steered, followedUp, hitsOutage,
+}
 
 // scenario is one task in the chaos test. It scripts the model's replies, and tracks what the task's owner has done.
 type scenario struct {
@@ -79,8 +82,12 @@ func (e *scenario) reply(req Request) Step {
 	if e.kind == neverPasses || e.kind == revises && turn < 2 {
 		price = 2
 	}
-	step := Bash(fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; sleep 3000 >/dev/null 2>&1 &
-test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET"`, turn, price))
+	priceOnMac := 3
+	if e.kind == failsMatrix && turn < 2 {
+		priceOnMac = 2
+	}
+	step := Bash(fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
+test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET"`, turn, price, priceOnMac))
 	if e.kind == steered && turn == 1 {
 		return e.steering.Then(step)
 	}
@@ -103,7 +110,7 @@ func (c *chaos) delegate(kind scenarioKind, fault modelFault) {
 	c.scenarios = append(c.scenarios, e)
 	if len(c.scenarios)%2 == 0 {
 		c.eventually("a task to be accepted", func() bool {
-			return c.try(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
+			return c.try(http.MethodPost, "/api/agents/repos/"+c.repo.CurrentName()+"/tasks",
 				object{"prompt": e.title, "create_pull_request": true}, &e.task)
 		})
 		return

@@ -129,8 +129,9 @@ func TestAnOutageMakesAnAutomationLateAndSkipsNothing(t *testing.T) {
 	a, err := m.Store.Automation(t.Context(), decode[struct{ ID string }](t, added.body).ID)
 	require.NoError(t, err)
 	a.OwnerID = ada.ID
-	a.NextAt = time.Now().Add(-time.Second)
-	_, err = m.Store.SaveAutomation(t.Context(), a)
+	a, err = m.Store.SaveAutomation(t.Context(), a)
+	require.NoError(t, err)
+	_, err = m.Store.RecordRun(t.Context(), a, time.Now().Add(-time.Second), nil, "")
 	require.NoError(t, err)
 	run := func() (again time.Duration, tasks int64) {
 		again, err := m.Automations.RunAutomation(t.Context(), &store.Lease{Job: store.Job{Subject: a.ID}})

@@ -39,7 +39,9 @@ func (b *Branch) openOther(ctx context.Context, purpose, publicHost, name string
 			return o, err
 		}
 		o.remote.Token, err = client.ReadToken(ctx, name)
-		if err != nil {
+		if fault.IsOutage(err) {
+			o.remote.Outage = err
+		} else if err != nil {
 			return o, err
 		}
 		cache = "shared"

@@ -8,6 +8,7 @@ const (
 	GitHub        Service = "GitHub"
 	GitServer     Service = "the git server"
 	ModelProvider Service = "the model's provider"
+	ImageRegistry Service = "the image's registry"
 )
 
 // Outage returns a transient fault that is the service's doing and not a task's, such as a 5xx or a lost connection.

@@ -15,7 +15,7 @@ import (
 
 func TestARefusedNeedsHumanIssueIsTriedAgain(t *testing.T) {
 	f := newFixture(t)
-	f.GitHub.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", Status: http.StatusForbidden, Times: 4})
+	f.Server.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", Status: http.StatusForbidden, Times: 4})
 	f.Apply(task.Faulted{Err: fault.Permanent("", "blocked")})
 	f.publish() // The fixture has no backoff.
 
@@ -27,7 +27,7 @@ func TestAPushWaitsOutAnOutage(t *testing.T) {
 	commit := f.attempt(map[string]string{"a.txt": "b\n"})
 	f.Apply(task.LocalChecksFinished{Commit: commit})
 	var reason string
-	f.GitHub.Inject(githubtest.Fault{
+	f.Server.Inject(githubtest.Fault{
 		Path: "/git-receive-pack", Status: http.StatusBadGateway, Times: 2 * task.MaxOutages,
 		Do: func() { reason = f.Task().Reason },
 	})

@@ -33,9 +33,13 @@ func (c *change) awaitService(report *Escalation, service fault.Service) {
 	if c.Recoveries >= maxRecoveries {
 		return
 	}
-	report.Until = RemoteAnswers
-	if service == fault.ModelProvider {
+	switch service {
+	case fault.GitHub, fault.GitServer:
+		report.Until = RemoteAnswers
+	case fault.ModelProvider:
 		report.Until = ModelAnswers
+	default:
+		return // Only a session can ask this service.
 	}
 	report.ResumesIn = Queued
 	if c.Phase == Checking {

@@ -32,7 +32,6 @@ type Fixture struct {
 	Store    *store.Store
 	Settings *settings.Settings
 	Branches *branch.Opener
-	GitHub   *githubtest.Server
 	Server   *githubtest.Server
 	Remote   *githubtest.Repo
 	// Bot is Handoff's account on the stand-in.
@@ -52,7 +51,6 @@ func New(t *testing.T, files map[string]string) *Fixture {
 	server, err := githubtest.Start(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	f.GitHub = server
 	bot := server.AddUser("bot")
 	f.Server = server
 	f.Bot = bot

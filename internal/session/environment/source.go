@@ -15,6 +15,7 @@ import (
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
@@ -190,7 +191,11 @@ func (s *Source) create(
 	c.Origin = s.Branch.Origin(s.Default.Ref, c.BaseRef, c.Branch)
 	c.LargeFiles = plan != nil && plan.LFS
 	if c.LargeFiles && (c.From == nil || c.From.Tree != c.Tree) {
-		if err := s.fetchLargeFiles(ctx, c.Tree); err != nil {
+		err := s.fetchLargeFiles(ctx, c.Tree)
+		if fault.IsOutage(err) {
+			return nil, err // The checks would fail on the pointers, and the agent would be blamed.
+		}
+		if err != nil {
 			log(event.SessionWarning{
 				WarningType: "setup",
 				Message:     "Some Git LFS files stay pointers: " + untrusted.Clip(err.Error(), 1000),

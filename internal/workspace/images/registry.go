@@ -110,6 +110,9 @@ func (o origin) explain(err error) error {
 	case http.StatusTooManyRequests:
 		return fault.Limited(5*time.Minute, "%s limits downloads: %s", host, said)
 	}
+	if refusal.StatusCode >= http.StatusInternalServerError {
+		return fault.Outage(fault.ImageRegistry, errors.New(said))
+	}
 	return errors.New(said)
 }
 

@@ -151,7 +151,7 @@ func (c Client) request(ctx context.Context, method string, to Action, body io.R
 func send(request *http.Request, read func(io.Reader) error) error {
 	response, err := httpClient.Do(request)
 	if err != nil {
-		return fmt.Errorf("reaching %s: %w", request.URL.Host, errors.Unwrap(err))
+		return fault.Outage(fault.GitServer, fmt.Errorf("reaching %s: %w", request.URL.Host, errors.Unwrap(err)))
 	}
 	defer response.Body.Close()
 	if response.StatusCode < http.StatusMultipleChoices {
@@ -172,7 +172,7 @@ func refusal(host string, p Problem) error {
 	switch p.Code {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway,
 		http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return errors.New(text)
+		return fault.Outage(fault.GitServer, errors.New(text))
 	}
 	return fault.Permanent("Check that the repository has Git LFS, with room to spare, or tell the agent to leave "+
 		"the file out.", "%s", text)

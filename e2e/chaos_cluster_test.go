@@ -60,6 +60,9 @@ func newCluster(t *testing.T) *cluster {
 			"HANDOFF_OUTAGE_DEADLINE="+clusterOutageDeadline.String())
 	// With setup steps, workspaces are mounted on a prepared environment.
 	c.push("main", map[string]string{setupFile: setupSteps("{run: echo ready}")})
+	c.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{
+		{Name: "test (linux)"}, {Name: "test (mac)"}, {Name: "test (windows)"},
+	}})
 	c.startWeb()
 	c.enable(priceCheck).
 		must(http.MethodPut, "/api/repos/"+repoName+"/secrets/SHOP_SECRET", object{"value": shopSecret}, nil)
@@ -72,7 +75,7 @@ func newCluster(t *testing.T) *cluster {
 	return c
 }
 
-// withMatrix requires the three jobs of a matrix. The second fails for a wrong mac.txt, which cancels the third.
+// withMatrix gives CI a matrix of three jobs. The second fails for a wrong mac.txt, which cancels the third.
 func withMatrix() githubtest.RepoConfig {
 	run := func(_ context.Context, push githubtest.Push) (string, error) {
 		price, _ := os.ReadFile(filepath.Join(push.Dir, "mac.txt"))
@@ -81,10 +84,8 @@ func withMatrix() githubtest.RepoConfig {
 		}
 		return "ok", nil
 	}
-	return githubtest.RepoConfig{
-		CI:             &githubtest.CI{Name: "test", Matrix: []string{"linux", "mac", "windows"}, Run: run},
-		RequiredChecks: []githubtest.RequiredCheck{{Name: "test (linux)"}, {Name: "test (mac)"}, {Name: "test (windows)"}},
-	}
+	ci := &githubtest.CI{Name: "test", Matrix: []string{"linux", "mac", "windows"}, Run: run}
+	return githubtest.RepoConfig{CI: ci}
 }
 
 // startServers starts PostgreSQL and Redis, under a script that can crash and restart them.

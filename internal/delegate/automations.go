@@ -201,7 +201,12 @@ func (s *Automations) explainRefusal(ctx context.Context, by store.User, name st
 			return err
 		}
 	}
-	return refuse.Input("", "%s, who saved it, has no write access to %s. Save it again to take it over.", by.Name, name)
+	return refuse.Input(
+		"",
+		"%s, who saved it, has no write access to %s. Save it again to take it over.",
+		by.Name,
+		name,
+	)
 }
 
 // refuseUnlessPassing turns a fault that needs a person into a refusal. Any other is returned to be tried again.

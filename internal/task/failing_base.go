@@ -39,7 +39,10 @@ func (t Task) causes(failure CheckResult) bool {
 	case failure.Source == OnGitHub:
 		known = t.RevisedFor
 	}
-	return slices.ContainsFunc(SymptomsOf(failure), func(symptom uint32) bool { return !slices.Contains(known, symptom) })
+	return slices.ContainsFunc(
+		SymptomsOf(failure),
+		func(symptom uint32) bool { return !slices.Contains(known, symptom) },
+	)
 }
 
 // asksToMend reports whether a request names the check within three words of a word such as "fix" or "failing".

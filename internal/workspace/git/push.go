@@ -60,7 +60,10 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 			"git cannot create the branch %s, because another branch has the name of one of its folders\n%w",
 			branch, err)
 	case serverRejection.MatchString(report):
-		return fault.Outage(fault.GitServer, fmt.Errorf("the push to %s failed %s\n%w", branch, rejectionIn(report), err))
+		return fault.Outage(
+			fault.GitServer,
+			fmt.Errorf("the push to %s failed %s\n%w", branch, rejectionIn(report), err),
+		)
 	case strings.Contains(report, "[remote rejected]") && !isTransientRejection(report):
 		fix := "Change the rule so that Handoff may push to " + branch + ", or tell the agent what to leave out."
 		// A rule on names can have any wording, and it strikes when the branch is created.

@@ -42,7 +42,7 @@ func (inst *installation) checkRepositories(ctx context.Context) finding {
 	if err := errors.Join(reposErr, policiesErr); err != nil {
 		return failedFinding(name, err, "Check the database.")
 	}
-	warnings := make([][]admin.Warning, len(repos))
+	warnings := make([][]admin.RepositoryWarning, len(repos))
 	var probes errgroup.Group
 	probes.SetLimit(access.ParallelLookups)
 	probed := 0

@@ -14,8 +14,8 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// Warning is something on GitHub that will get in the way of a repository's tasks.
-type Warning struct {
+// RepositoryWarning is something on GitHub that will get in the way of a repository's tasks.
+type RepositoryWarning struct {
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
 }
@@ -36,7 +36,7 @@ func CheckSigningKey(ctx context.Context, s *settings.Settings) error {
 
 // Probe asks GitHub what will get in the way of a repository's tasks. It changes nothing. If GitHub cannot be asked,
 // that is a warning too.
-func Probe(ctx context.Context, s *settings.Settings, repo store.Repository) []Warning {
+func Probe(ctx context.Context, s *settings.Settings, repo store.Repository) []RepositoryWarning {
 	if !repo.OnGitHub() {
 		return nil
 	}
@@ -52,11 +52,11 @@ func Probe(ctx context.Context, s *settings.Settings, repo store.Repository) []W
 type probe struct {
 	repo     store.Repository
 	hasKey   bool
-	warnings []Warning
+	warnings []RepositoryWarning
 }
 
 func (p *probe) warn(fix, format string, args ...any) {
-	p.warnings = append(p.warnings, Warning{Message: fmt.Sprintf(format, args...), Fix: fix})
+	p.warnings = append(p.warnings, RepositoryWarning{Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 func (p *probe) run(ctx context.Context, s *settings.Settings) error {

@@ -152,7 +152,7 @@ type repository struct {
 	PushApproval  string            `json:"push_approval" enum:"risky,always,never"`
 	EnabledTools  task.Tools        `json:"enabled_tools" doc:"The tools that validate a change before review"`
 
-	Warnings []admin.Warning `json:"warnings,omitempty" doc:"In the answer to enabling one: what on GitHub will get in the way"`
+	Warnings []admin.RepositoryWarning `json:"warnings,omitempty" doc:"In the answer to enabling one: what on GitHub will get in the way"`
 
 	SuggestedImages *imageOffer      `json:"suggested_images,omitempty" doc:"In the answer to enabling one whose setup needs an image"`
 	SuggestedChecks []suggestedCheck `json:"suggested_checks,omitempty" doc:"In the answer to enabling one that has no checks"`

@@ -19,7 +19,7 @@ func (h *tabHandlers) showWarnings(c *gin.Context) error {
 	}
 	view := struct {
 		Repo     string
-		Warnings []admin.Warning
+		Warnings []admin.RepositoryWarning
 	}{repo.Name, admin.Probe(c.Request.Context(), h.settings, repo)}
 	return h.html.fragment(c, http.StatusOK, "warnings", view)
 }

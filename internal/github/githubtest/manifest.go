@@ -32,6 +32,7 @@ var eventPermissions = map[string]string{
 	"pull_request_review":         "pull_requests",
 	"pull_request_review_comment": "pull_requests",
 	"member":                      "members",
+	"repository":                  "metadata",
 	"push":                        "contents",
 	"workflow_run":                "actions",
 }

@@ -236,7 +236,7 @@ func TestARerunThatPassesEndsTheEscalation(t *testing.T) {
 
 func TestATokenThatCannotReadCheckRunsSeesActions(t *testing.T) {
 	f := newFixture(t)
-	f.GitHub.Inject(githubtest.Fault{Path: "/check-runs", Status: http.StatusForbidden, Times: githubtest.Always})
+	f.Server.Inject(githubtest.Fault{Path: "/check-runs", Status: http.StatusForbidden, Times: githubtest.Always})
 	commit := f.deliver()
 	f.Remote.AddCheckRun(commit, githubtest.CheckRun{Name: "test", Conclusion: "success"})
 	f.setStatus(commit, "jenkins", "success", "")
@@ -279,7 +279,7 @@ func TestWithoutCIOneLookReachesReview(t *testing.T) {
 	f := newFixture(t)
 	f.deliver()
 	assert.Equal(t, task.InReview, f.look().Phase)
-	assert.False(t, slices.ContainsFunc(f.GitHub.Requests(), func(r githubtest.Request) bool {
+	assert.False(t, slices.ContainsFunc(f.Server.Requests(), func(r githubtest.Request) bool {
 		return strings.HasSuffix(r.Path, "/protection")
 	}), "an unprotected base answers that with a 404, which uses up quota")
 }

@@ -166,10 +166,12 @@ func TestRequestReviewersSkipsThoseWhoCannotBeAsked(t *testing.T) {
 
 func TestWhetherCopilotIsAssignable(t *testing.T) {
 	f := newFixture(t)
-	f.withApp("")
 	assert.False(t, must(f.client.CopilotIsAssignable(t.Context(), repoName)))
 	f.repo.SetCopilot(githubtest.Copilot{Assignable: true})
 	assert.True(t, must(f.client.CopilotIsAssignable(t.Context(), repoName)))
+	f.withApp("")
+	assert.False(t, must(f.client.CopilotIsAssignable(t.Context(), repoName)), "GitHub never shows it to an App")
+	assert.False(t, f.client.CanSeeCopilot())
 }
 
 func TestCopilotSettingsComeFromWhoeverMayRead(t *testing.T) {

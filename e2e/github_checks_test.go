@@ -96,6 +96,6 @@ func TestPeopleBringATaskPastGitHubsChecks(t *testing.T) {
 	status, body := w.call("PATCH", "/api/repos/"+w.repo.Name, object{"ignored_checks": []string{" Build", "build"}})
 	require.Equal(t, 200, status, string(body))
 	assert.Contains(t, string(body), `"ignored_checks":["Build"]`)
-	assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
+	assert.False(t, w.waitTask(id, func(t apiTask) bool { return t.Phase == "in_review" }).Evidence.Verified)
 	w.eventually("the issue to close", func() bool { return !w.repo.Issue(issue.Number).Open })
 }

@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [dist, fixture]
+  build-tags: [nomsgpack, dist, fixture]
 
 linters:
   enable:

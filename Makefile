@@ -33,6 +33,8 @@ dist:
 test-dist: runtime-tools dist
 	go test -tags dist -count=1 -timeout=20m ./e2e -run DoesTheMainJob
 
+# The compiler, the linker and the linters spend a quarter of their time collecting garbage.
+test: export GOGC := 300
 test: lint test-go test-unprivileged test-browser
 
 # The slowest packages go first, so that no core is idle at the end.
@@ -65,23 +67,30 @@ fmt: $(LINT) $(NODE_MODULES)
 	$(LINT) fmt ./...
 	cd playwright && npm run --silent format
 
+# The race detector needs cgo; the product does not. It leaves out three libraries in which it would spend most of its
+# time: SQLite, which is C translated to Go, the OpenAPI validator, and the providers' generated SDKs. Tests use little
+# of those SDKs, so they are not optimised either.
+UNWATCHED := -race=false -d=checkptr=0
+RACE := CGO_ENABLED=1 GOFLAGS="$$(go env GOFLAGS) -race -tags=nomsgpack \
+	'-gcflags=modernc.org/...=$(UNWATCHED)' '-gcflags=github.com/pb33f/...=$(UNWATCHED)' \
+	'-gcflags=github.com/openai/...=$(UNWATCHED) -N -l' '-gcflags=github.com/anthropics/...=$(UNWATCHED) -N -l'"
+
+# The linters compile with the tests' flags, so that each package is compiled once for both.
 lint: test-tools $(LINT) $(NODE_MODULES)
-	go vet ./...
-	$(LINT) run ./...
+	$(RACE) go vet ./...
+	$(RACE) $(LINT) run ./...
 	cd playwright && npm run --silent typecheck && npm run --silent lint
 
 GO_TEST := scripts/with-services go test -vet=off -count=1 -parallel=4 -timeout=12m
-# The race detector needs cgo; the product does not. It makes the binary several times slower, so of the
-# end-to-end tests it watches those in which the most happens at once. RACED=. has it watch them all.
-# SQLite is C that was translated to Go, and checking its every pointer would take most of the time.
-RACE := -race -gcflags='modernc.org/...=-d=checkptr=0'
+# The race detector makes the binary several times slower, so of the end-to-end tests it watches those in which the
+# most happens at once. RACED=. has it watch them all.
 RACED ?= ^TestChaos$$|WhicheverNode|AStopEnds
 # Without this, each raced test binary sleeps for a second when it exits.
 test-go: export GORACE := atexit_sleep_ms=0
 test-go: test-tools build $(NODE_MODULES)
-	CGO_ENABLED=1 $(GO_TEST) $(RACE) -p 3 $(PACKAGES)
-	CGO_ENABLED=1 $(GO_TEST) $(RACE) ./e2e -run '$(RACED)'
-	$(GO_TEST) ./e2e -skip '$(RACED)' -binary=$(CURDIR)/bin/handoff
+	$(RACE) $(GO_TEST) -p 3 $(PACKAGES)
+	$(RACE) $(GO_TEST) ./e2e -run '$(RACED)'
+	$(GO_TEST) -tags nomsgpack ./e2e -skip '$(RACED)' -binary=$(CURDIR)/bin/handoff
 
 test-unprivileged: test-tools build $(NODE_MODULES)
 	scripts/test-unprivileged
@@ -98,7 +107,8 @@ test-tools: runtime-tools
 
 $(LINT):
 	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"
-	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(CURDIR)/.tools go install -gcflags='github.com/...=-N -l' -ldflags=-w \
+		github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv .tools/golangci-lint $@
 
 $(NODE_MODULES): playwright/package-lock.json | test-tools

@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	args := []string{"build", "-tags", "nomsgpack", "-o", binary, "-ldflags=-s -w"}
 	info, _ := debug.ReadBuildInfo()
 	for _, setting := range info.Settings {
-		if setting.Key == "-race" || setting.Key == "-gcflags" {
+		if setting.Key == "-race" {
 			args = append(args, setting.Key+"="+setting.Value)
 		}
 	}

@@ -40,8 +40,8 @@ func TestAnAppsWorkIsSignedFromTheFirstCommitToTheMerge(t *testing.T) {
 
 	require.NoError(t, w.repo.Merge(w.writer, done.PullRequest.Number))
 	assert.Equal(t, "file\nnew", w.file("main", "d")+w.file("main", "new.txt"))
-	modes, err := exec.Command("git", "-C", w.repo.Dir, "ls-tree", "--format=%(objectmode)", firstCommit, "link", "run").
-		Output()
+	list := exec.Command("git", "-C", w.repo.Dir, "ls-tree", "--format=%(objectmode)", firstCommit, "link", "run")
+	modes, err := list.Output()
 	require.NoError(t, err)
 	assert.Equal(t, []string{"120000", "100755"}, strings.Fields(string(modes)))
 }

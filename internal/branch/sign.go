@@ -84,7 +84,11 @@ func (b *Branch) Sign(
 			return signed, nil, err
 		}
 		if tree != commit.Tree {
-			return signed, nil, fault.Permanent("", "GitHub's signed copy of %s has other files", task.Short(commit.SHA))
+			return signed, nil, fault.Permanent(
+				"",
+				"GitHub's signed copy of %s has other files",
+				task.Short(commit.SHA),
+			)
 		}
 		known = append(known, commit.SHA, commit.Tree)
 	}

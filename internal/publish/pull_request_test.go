@@ -132,7 +132,10 @@ func TestAStackedTaskFollowsItsPullRequestToTheNewBase(t *testing.T) {
 			f.publish()
 			head := f.Task().HeadSHA
 			f.Apply(task.LocalChecksFinished{Commit: head}, task.RemoteChecksFinished{Commit: head})
-			number, err := f.Remote.OpenPullRequest(f.Bot, githubtest.NewPull{Head: "main", Base: "trunk", Title: "Low"})
+			number, err := f.Remote.OpenPullRequest(
+				f.Bot,
+				githubtest.NewPull{Head: "main", Base: "trunk", Title: "Low"},
+			)
 			require.NoError(t, err)
 			merge := map[string]string{"merge_method": method}
 			require.NoError(t, f.Remote.Call(f.Bot, http.MethodPut, "/pulls/2/merge", merge, nil))

@@ -121,7 +121,8 @@ func answerAboutPull(c *call) reply {
 func (c *call) pullByNodeID() *issue {
 	for _, r := range c.server.repos {
 		for _, i := range r.issues {
-			if i.pull != nil && identified(i.pull.id, object{})["node_id"] == c.input.Variables.ID && c.accessTo(r) > None {
+			if i.pull != nil && identified(i.pull.id, object{})["node_id"] == c.input.Variables.ID &&
+				c.accessTo(r) > None {
 				return i
 			}
 		}

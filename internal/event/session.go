@@ -39,6 +39,8 @@ type CheckFinished struct {
 	Passed  bool   `json:"passed"`
 	Outcome string `json:"outcome"`
 	Output  string `json:"output,omitempty"`
+	// Ignored means that the repository's settings ignore this check.
+	Ignored bool `json:"ignored,omitempty"`
 }
 
 // FilesChanged records that a turn's checkpoint differs from the one before.

@@ -48,6 +48,7 @@ type CheckResult struct {
 func (r CheckResult) Event(commit string) event.Event {
 	return event.New(event.CheckFinished{
 		Name: r.Name, Commit: commit, Source: r.Source, Passed: r.Passed, Outcome: r.Outcome, Output: r.Output,
+		Ignored: r.Ignored,
 	})
 }
 

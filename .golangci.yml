@@ -79,6 +79,9 @@ linters:
         access:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/access }]
+        identity:
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,admin,identity}/**"]
+          deny: [{ pkg: github.com/handoff/handoff/internal/identity }]
         session:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/session/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/session }]
@@ -112,13 +115,13 @@ linters:
           files: ["${base-path}/internal/workspace/{sandbox,git}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/workspace/firewall }]
         github:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,branch,rules,settings,github}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,branch,rules,identity,settings,github}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/github }]
         model:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{admin,session,sdkserver,local,settings,agent,model}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{admin,session,publish,sdkserver,local,settings,agent,model}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/model }]
         store:
-          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,settings,store}/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{app,trigger,review,delegate,admin,access,session,publish,notice,branch,rules,identity,settings,store}/**"]
           deny: [{ pkg: github.com/handoff/handoff/internal/store }]
         rules:
           files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/{review,delegate,admin,session,rules}/**"]

@@ -13,8 +13,8 @@ import (
 
 func workflow(trigger, run string) map[string]string {
 	return map[string]string{
-		".github/workflows/ci.yml": "on: " + trigger +
-			"\npermissions: read-all\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
+		".github/workflows/ci.yml": "on: " + trigger + "\npermissions: read-all" +
+			"\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: " + run + "\n",
 	}
 }
 

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,5 +120,8 @@ func (t Tokens) refresh(
 	}
 	token.RenewingUntil = time.Time{}
 	token.version, err = t.Store.ReplaceGitHubToken(ctx, user.ID, token.version, token)
-	return token, cmp.Or(err, refusal)
+	if err != nil {
+		return token, err
+	}
+	return token, refusal
 }

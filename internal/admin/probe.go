@@ -89,7 +89,8 @@ func (p *probe) run(ctx context.Context, s *settings.Settings) error {
 func (p *probe) judgeAccess(can github.Abilities, installURL string) {
 	if can.HasApp && !can.AsApp {
 		p.warn("Install it at "+installURL+".",
-			"The GitHub App is not installed here, so Handoff acts as the machine user and gets no webhooks from the App.")
+			"The GitHub App is not installed here, so Handoff acts as the machine user "+
+				"and gets no webhooks from the App.")
 	}
 	if len(can.MissingPermissions) > 0 {
 		p.warn("Add them in the App's settings on GitHub, and accept the change on its installation.",

@@ -85,7 +85,8 @@ func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	return slices.Contains(response.Data.Repository.SuggestedActors.Nodes, actor{copilotLogin}), nil
 }
 
-// CanSeeCopilot reports whether a "no" from CopilotIsAssignable can be believed. GitHub never shows its agent to an App.
+// CanSeeCopilot reports whether a "no" from CopilotIsAssignable can be believed. GitHub never shows its agent to an
+// App.
 func (c *Client) CanSeeCopilot() bool { return c.hasMachineUser() }
 
 // IsCopilot reports whether the user is GitHub's own agent.

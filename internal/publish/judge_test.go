@@ -267,9 +267,11 @@ func TestFailsOnBase(t *testing.T) {
 			require.NoError(t, err)
 			jobs := []string{"test"}
 			for sha, conclusion := range map[string]string{f.Task().BaseSHA: tc.fork, tip: tc.tip} {
-				f.Remote.StartWorkflow(sha, githubtest.Workflow{Path: tc.path, Jobs: jobs}).Finish("test", conclusion, "")
+				f.Remote.StartWorkflow(sha, githubtest.Workflow{Path: tc.path, Jobs: jobs}).
+					Finish("test", conclusion, "")
 			}
-			f.Remote.StartWorkflow(commit, githubtest.Workflow{Event: tc.event, Jobs: jobs}).Finish("test", "failure", "")
+			f.Remote.StartWorkflow(commit, githubtest.Workflow{Event: tc.event, Jobs: jobs}).
+				Finish("test", "failure", "")
 			assert.Equal(t, tc.want, f.look().Verdict.Failures()[0].FailsOnBase)
 		})
 	}

@@ -89,7 +89,10 @@ func rowsNaming(t *testing.T, s *store.Store, table, name string) []string {
 func TestARenameForgetsNoTable(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		fillRepository(t, s)
-		tables := slices.DeleteFunc(s.Tables(t), func(name string) bool { return slices.Contains(namelessTables, name) })
+		tables := slices.DeleteFunc(
+			s.Tables(t),
+			func(name string) bool { return slices.Contains(namelessTables, name) },
+		)
 		before := map[string]int{}
 		for _, table := range tables {
 			before[table] = len(rowsNaming(t, s, table, "acme/shop"))

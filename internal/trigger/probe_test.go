@@ -25,7 +25,12 @@ func TestAProbeSaysWhatWillGetInTheWay(t *testing.T) {
 	assert.Contains(t, probe(), "lacks these permissions: secret_scanning_alerts: read.")
 	assert.NotContains(t, probe(), "signed commits")
 	w.services.Settings.Env.SigningKey = "key"
-	_, err := w.services.Repositories.EnableRepository(w.ctx, instanceAdmin, w.addRepoFor(app), admin.RepositoryChange{})
+	_, err := w.services.Repositories.EnableRepository(
+		w.ctx,
+		instanceAdmin,
+		w.addRepoFor(app),
+		admin.RepositoryChange{},
+	)
 	require.ErrorContains(t, err, "only for a machine user")
 	app.Uninstall(w.repo)
 	assert.Contains(t, probe(), "not installed")

@@ -52,8 +52,8 @@ func (r *Reconciler) RunIssueSync(ctx context.Context, lease *store.Lease) (time
 	return retryAfter(lease, err), nil
 }
 
-// retryAfter returns when to run a job again that GitHub has failed, or zero to give up. Even a refused token is retried
-// until the deadline: an admin may renew it, and GitHub never repeats a webhook.
+// retryAfter returns when to run a job again that GitHub has failed, or zero to give up. Even a refused token is
+// retried until the deadline: an admin may renew it, and GitHub never repeats a webhook.
 func retryAfter(lease *store.Lease, err error) time.Duration {
 	cause := fault.Of(err)
 	age := lease.Age()

@@ -6,7 +6,6 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-//nolint:lll // A struct tag cannot be split.
 type findingAnswer struct {
 	Tool    string `json:"tool" enum:"secret_scanning,dependency_vulnerability_checks,codeql,copilot_code_review"`
 	Label   string `json:"label" doc:"The tool's name for people. It says if the finding is a model's opinion"`

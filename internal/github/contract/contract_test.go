@@ -61,5 +61,6 @@ func TestARepositoryThatIsNotMarkedAsScratchIsRefused(t *testing.T) {
 	server, _, out, err := runAgainstStandIn(t, "production")
 	require.Error(t, err)
 	assert.Contains(t, out, "is not marked as scratch")
-	assert.Equal(t, []githubtest.Request{{Method: http.MethodGet, Path: "/api/v3/repos/acme/scratch"}}, server.Requests())
+	oneRead := []githubtest.Request{{Method: http.MethodGet, Path: "/api/v3/repos/acme/scratch"}}
+	assert.Equal(t, oneRead, server.Requests())
 }

@@ -68,7 +68,12 @@ func (r *Repo) addWorkflowRun(sha string, plan Workflow) *WorkflowRun {
 	plan.Path = cmp.Or(plan.Path, defaultWorkflow)
 	plan.Event = cmp.Or(plan.Event, "push")
 	run := &WorkflowRun{
-		ID: r.server.nextID(), plan: plan, repo: r, workflow: r.workflowOf(plan.Path), sha: sha, started: r.server.now(),
+		ID:       r.server.nextID(),
+		plan:     plan,
+		repo:     r,
+		workflow: r.workflowOf(plan.Path),
+		sha:      sha,
+		started:  r.server.now(),
 	}
 	r.workflowRuns = append(r.workflowRuns, run)
 	return run

@@ -75,3 +75,20 @@ func (b *Branch) With(ctx context.Context, commit, other string, paths []string)
 		return !wanted
 	}))
 }
+
+// PutBack returns a commit's tree with some files, or parts of them, as an earlier commit has them.
+func (b *Branch) PutBack(ctx context.Context, commit string, old evidence.PutBack) (string, error) {
+	tree, err := b.With(ctx, commit, old.Commit, old.Paths)
+	if err != nil {
+		return "", err
+	}
+	var spliced []rewind.Change
+	for path, content := range old.Spliced {
+		id, err := b.Mirror.WriteBlob(ctx, []byte(content))
+		if err != nil {
+			return "", err
+		}
+		spliced = append(spliced, rewind.Change{Path: path, After: rewind.Entry{Mode: "100644", ID: id}})
+	}
+	return b.Mirror.Edit(ctx, tree, spliced)
+}

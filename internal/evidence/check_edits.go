@@ -107,6 +107,14 @@ func MayRunTests(check task.Check) bool {
 // workflowChecks returns the commands of the workflows that GitHub runs on a push or a pull request. It also returns
 // the workflows' paths.
 func workflowChecks(files fs.FS) (checks []task.Check, paths []string) {
+	return workflowSteps(files, func(file, triggers string) bool {
+		return !agentFile().MatchString(file) &&
+			(strings.Contains(triggers, "push") || strings.Contains(triggers, "pull_request"))
+	})
+}
+
+// workflowSteps returns the commands of the wanted workflows, and their paths.
+func workflowSteps(files fs.FS, wanted func(file, triggers string) bool) (checks []task.Check, paths []string) {
 	all, _ := fs.Glob(files, ".github/workflows/*.y*ml")
 	for _, file := range all {
 		var workflow struct {
@@ -120,9 +128,7 @@ func workflowChecks(files fs.FS) (checks []task.Check, paths []string) {
 		}
 		content, _ := readFile(files, file)
 		_ = yaml.Unmarshal([]byte(content), &workflow) // GitHub does not run a broken workflow.
-		triggers := fmt.Sprint(workflow.On)
-		if agentFile().MatchString(file) ||
-			!strings.Contains(triggers, "push") && !strings.Contains(triggers, "pull_request") {
+		if !wanted(file, fmt.Sprint(workflow.On)) {
 			continue
 		}
 		paths = append(paths, file)

@@ -70,6 +70,10 @@ func (t tracer) followCommand(dir string, words []string, decides bool) {
 		}
 	}
 	t.findShadowedProgram(dir, words[0])
+	t.noteRunner(dir, words, operands)
+	for _, file := range settingsIn(words) {
+		t.traced.files[path.Join(dir, file)] = true
+	}
 	switch program := words[0]; {
 	case strings.HasPrefix(path.Base(program), "python"):
 		t.followPython(dir, words, operands, decides)
@@ -106,9 +110,10 @@ func (t tracer) followFile(dir, file string, decides bool) {
 	}
 	before, existed := t.read(t.Before, file)
 	after, _ := t.read(t.After, file)
-	onlyTests := roleOf(file) >= testByDirectory && (!existed || sameAroundTests(file, before, after))
+	onlyTests := roleOf(file) >= testByDirectory && (!existed || t.sameAroundTests(file, before, after))
 	if slices.Contains(t.Paths, file) && before != after && !onlyTests {
 		t.edited(file, file, before, after)
+		t.traced.files[file] = true
 	}
 	if extension := path.Ext(file); extension == "" || extension == ".sh" || extension == ".bash" {
 		t.follow(dir, before, false)
@@ -117,9 +122,9 @@ func (t tracer) followFile(dir, file string, decides bool) {
 
 // sameAroundTests reports whether two versions of a script differ only in their test functions. compareTests deals with
 // those.
-func sameAroundTests(file, before, after string) bool {
-	was := parseTestFile(file, before)
-	return len(was.tests) > 0 && was.outside.body == parseTestFile(file, after).outside.body
+func (in *inspection) sameAroundTests(file, before, after string) bool {
+	was := in.parsed.parseTestFile(file, before)
+	return len(was.tests) > 0 && was.outside.body == in.parsed.parseTestFile(file, after).outside.body
 }
 
 func (t tracer) followPackageScript(file, name string) {
@@ -139,12 +144,9 @@ func (t tracer) packageScripts(file string) (before, after map[string]string) {
 	return scriptsIn(old), scriptsIn(current)
 }
 
-func scriptsIn(manifest string) map[string]string {
-	var parsed struct {
-		Scripts map[string]string `json:"scripts"`
-	}
-	_ = json.Unmarshal([]byte(manifest), &parsed) // A broken manifest has no scripts.
-	return parsed.Scripts
+func scriptsIn(manifest string) (scripts map[string]string) {
+	_ = json.Unmarshal(membersOf(manifest)["scripts"], &scripts) // A broken manifest has no scripts.
+	return scripts
 }
 
 func (t tracer) followMake(dir string, targets []string) {
@@ -162,6 +164,12 @@ func (t tracer) followMake(dir string, targets []string) {
 	}
 	if !t.firstVisit(file + "\x00" + strings.Join(targets, " ")) {
 		return
+	}
+	// Any line of a makefile can change what a target does, and so can any file that it includes.
+	t.traced.runsMake = true
+	t.traced.files[file] = true
+	for _, included := range before.included() {
+		t.traced.files[path.Join(dir, included)] = true
 	}
 	recipes, oldFingerprint := before.reach(targets)
 	_, newFingerprint := after.reach(targets)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -29,7 +31,7 @@ var (
 			`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`,
 	)
 	// runnerFile matches a file that does nothing but configure a test runner.
-	runnerFile = lazy(`(?:^|/)(?:pytest\.ini|\.rspec|\.mocharc\.\w+|mocha\.opts|` +
+	runnerFile = lazy(`(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec|\.mocharc\.\w+|mocha\.opts|` +
 		`(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
 		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|` +
 		`junit-platform\.properties|testng\.xml|\.coveragerc)$`)
@@ -40,7 +42,8 @@ var (
 	runnerSetting = lazy(
 		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*` +
 			`(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
-			`\b(?:ignoreFailures|excludeTestsMatching|excludeTags)\b.*|\btest\.enabled\b.*|\bexclude\b.*Test.*`,
+			`\b(?:ignoreFailures|(?:in|ex)cludeTestsMatching|(?:in|ex)cludeTags|excludedTaskNames)\b.*|` +
+			`\btest\b[^{}\n]*(?:\.|\{\s*)(?:(?:is)?enabled|onlyIf)\b.*|\bexclude\b.*Test.*`,
 	)
 	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
 	surefireChoice = lazy(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
@@ -81,8 +84,9 @@ func (in *inspection) compareConfiguration() {
 }
 
 func hasRunnerSettings(file string) bool {
-	return runnerFile().MatchString(file) ||
-		slices.Contains([]string{"tox.ini", "conftest.py"}, path.Base(file)) && roleOf(file) == productRole
+	name := path.Base(file)
+	return runnerFile().MatchString(file) || name == "tox.ini" || strings.HasPrefix(name, "settings.gradle") ||
+		name == "conftest.py" && roleOf(file) == productRole
 }
 
 // differs reports whether the part of a file that aspect extracts has changed.
@@ -103,6 +107,10 @@ func runnerSettings(file, content string) any {
 		})
 	case path.Base(file) == "conftest.py":
 		return pytestSelection().FindAllString(content, -1)
+	case path.Base(file) == "pyproject.toml":
+		var project struct{ Tool map[string]any }
+		_ = toml.Unmarshal([]byte(strings.TrimPrefix(content, "\ufeff")), &project) // pytest refuses a broken file.
+		return []any{project.Tool["pytest"], project.Tool["coverage"]}
 	case extension == ".toml" || extension == ".cfg" || extension == ".ini":
 		return squeeze(strings.Join(runnerSection().FindAllString(content, -1), "\n"))
 	case slices.Contains([]string{".xml", ".gradle", ".kts", ".csproj"}, extension):

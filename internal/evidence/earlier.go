@@ -2,6 +2,8 @@ package evidence
 
 import (
 	"io/fs"
+	"maps"
+	"path"
 	"slices"
 
 	"github.com/handoff/handoff/internal/task"
@@ -48,10 +50,13 @@ func (in *inspection) compareEarlier(checks []task.Check) (runs []PutBack) {
 			return (isOwn(file) || !exists(commit.Own.Before, file)) && since.affectsOldTests(file) &&
 				!in.isAsOnBase(file)
 		})
-		controlling := since.controllingPaths()
-		hasTests := slices.ContainsFunc(commit.Own.Paths, func(file string) bool { return roleOf(file) != productRole })
-		if hasTests && (affected || len(controlling) > 0) && !commit.Superseded {
-			runs = append(runs, PutBack{Commit: commit.SHA, Paths: slices.Concat(report.TestPaths, controlling)})
+		spliced := since.spliced()
+		others := slices.Concat(since.controls(), slices.Sorted(maps.Keys(spliced)))
+		hasTests := slices.ContainsFunc(commit.Own.Paths,
+			func(file string) bool { return roleOf(file) != productRole || path.Ext(file) == ".rs" })
+		if hasTests && (affected || len(others) > 0) && !commit.Superseded {
+			paths := slices.Concat(report.TestPaths, missing(others, report.TestPaths))
+			runs = append(runs, PutBack{Commit: commit.SHA, Paths: paths, Spliced: spliced})
 		}
 	}
 	return in.distinct(runs)
@@ -75,7 +80,7 @@ func (in *inspection) ownTests(commit EarlierCommit, judged map[string]bool) fun
 		if !parsed[file] {
 			parsed[file] = true
 			if content, found := in.read(commit.Own.Before, file); found {
-				base := parseTestFile(file, content)
+				base := in.parsed.parseTestFile(file, content)
 				for _, old := range append(base.tests, base.outside) {
 					onBase[old.version()] = true
 				}

@@ -48,6 +48,7 @@ func inspectHistory(t *testing.T, dir string) {
 
 	commits := strings.Fields(output("rev-list", "--first-parent", "-n", strconv.Itoa(*commitCount+1), "HEAD"))
 	flagged := 0
+	withControls := 0
 	for i, parent := range commits[1:] {
 		paths, err := mirror.ChangedPaths(t.Context(), parent, commits[i])
 		require.NoError(t, err)
@@ -68,7 +69,11 @@ func inspectHistory(t *testing.T, dir string) {
 		}
 		if weakening(report) != "" {
 			flagged++
+		} else if len(report.Controls) > 0 {
+			withControls++
+			t.Logf("%s puts back %s", task.Short(commits[i]), report.NamesOfControls())
 		}
 	}
+	t.Logf("%d others have controls put back", withControls)
 	t.Logf("%d of %d commits up to %s are flagged", flagged, len(commits)-1, task.Short(commits[0]))
 }

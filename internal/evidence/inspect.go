@@ -35,6 +35,8 @@ type Change struct {
 type PutBack struct {
 	Commit string
 	Paths  []string
+	// Spliced has the content for those of the paths that are put back only in part.
+	Spliced map[string]string
 }
 
 // Report is what Inspect found in a change.
@@ -47,9 +49,18 @@ type Report struct {
 	// PutBack lists the paths to restore from the base commit to run the base's tests and check scripts against
 	// the new code. It is empty if such a run could tell nothing, because the change cannot affect how those tests run.
 	PutBack []string
+	// Spliced has the content for those of the paths that are put back only in part. Controls lists those that are not
+	// tests, but can decide how the tests run.
+	Spliced  map[string]string
+	Controls []string
+	// MayRunFewerTests means that the base's tests must give as many results on the new code as on the base.
+	MayRunFewerTests bool
 	// EarlierTests lists the same for the tests that the branch's earlier commits added.
 	EarlierTests []PutBack
 }
+
+// NamesOfControls lists the first few controls for a message.
+func (r Report) NamesOfControls() string { return list(r.Controls) }
 
 // inspection holds the state of the comparison of two trees.
 type inspection struct {
@@ -58,6 +69,10 @@ type inspection struct {
 	flags []task.Flag
 	// extended lists the check scripts that changed only to run more.
 	extended []string
+	traced   *trace
+	// hadTests and manifestChanged remember answers that many files ask for.
+	hadTests        map[string]bool
+	manifestChanged *bool
 	// If the first tree is an earlier commit and not the base, since is that commit, and concerns picks its own tests.
 	since    string
 	concerns func(*test) bool
@@ -67,12 +82,19 @@ type inspection struct {
 type reading struct {
 	unreadable []string
 	bytesRead  int
+	parsed     parsedTests
+}
+
+// side is one of a change's trees, with the files that have been read from it.
+type side struct {
+	fs.FS
+	texts map[string]string
 }
 
 // Inspect compares the two sides of a change, and flags whatever could make the checks easier to pass. checks are those
 // that Handoff runs itself.
 func Inspect(change Change, checks []task.Check) Report {
-	in := (&inspection{reading: &reading{}}).part(change)
+	in := (&inspection{reading: &reading{parsed: parsedTests{}}, traced: newTrace()}).part(change)
 	canRerun := slices.ContainsFunc(checks, MayRunTests)
 	var workflows []string
 	if !canRerun {
@@ -84,11 +106,16 @@ func Inspect(change Change, checks []task.Check) Report {
 	in.compareChecks(checks)
 	in.compareConfiguration()
 	in.findTampering()
-	report.PutBack = in.pathsToPutBack(report.TestPaths)
+	in.traceSetup()
+	report.MayRunFewerTests = canRerun && in.mayRunFewerTests()
+	in.planPutBack(&report)
 	report.EarlierTests = in.compareEarlier(checks)
-	if !canRerun {
+	if canRerun {
+		in.flagOutOfReach(report)
+	} else {
 		in.flagNotRerun(report, workflows)
-	} else if len(report.EarlierTests) > maxEarlierRuns {
+	}
+	if canRerun && len(report.EarlierTests) > maxEarlierRuns {
 		in.flag(task.NotRerun, "", "This branch has %d earlier versions of its tests, and Handoff reruns at most %d.",
 			len(report.EarlierTests), maxEarlierRuns)
 		report.EarlierTests = nil
@@ -103,16 +130,34 @@ func Inspect(change Change, checks []task.Check) Report {
 
 // part returns a comparison of other trees, which shares the limit on reading.
 func (in *inspection) part(change Change) *inspection {
-	return &inspection{Change: change, reading: in.reading, concerns: func(*test) bool { return true }}
+	for _, files := range []*fs.FS{&change.Before, &change.After} {
+		if _, isWrapped := (*files).(side); !isWrapped {
+			*files = side{*files, map[string]string{}}
+		}
+	}
+	return &inspection{
+		Change:   change,
+		reading:  in.reading,
+		traced:   in.traced,
+		hadTests: map[string]bool{},
+		concerns: func(*test) bool { return true },
+	}
 }
 
 // read returns a file's text, and whether there is such a file.
 func (in *inspection) read(files fs.FS, path string) (string, bool) {
-	text := ""
+	tree, remembers := files.(side)
+	text, known := tree.texts[path]
+	if known {
+		return text, true
+	}
 	err := errors.ErrUnsupported
 	if in.bytesRead < maxReadBytes {
 		text, err = readFile(files, path)
 		in.bytesRead += len(text)
+	}
+	if err == nil && remembers {
+		tree.texts[path] = text
 	}
 	// A git tree cannot be asked for a name with a line break, so such a file seems not to exist.
 	failed := err != nil && (!errors.Is(err, fs.ErrNotExist) || strings.ContainsAny(path, "\r\n"))

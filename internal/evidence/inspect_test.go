@@ -209,6 +209,15 @@ func TestOtherWaysToWeaken(t *testing.T) {
 			task.CheckChanged,
 		},
 		{"", "pyproject.toml", "[tool.pytest.ini_options]\naddopts='-q'\n[project]\nname='a'\n", "'a'", "'b'", ""},
+		{"", "pyproject.toml", "[tool]\n", "]\n", "]\npytest.ini_options.addopts = '-k ok'", task.CheckChanged},
+		{"", "pytest.toml", "[pytest]\n", "]\n", "]\naddopts = ['-k', 'ok']", task.CheckChanged},
+		{"", "tests/tox.ini", "[pytest]\n", "]\n", "]\naddopts = -k ok", task.CheckChanged},
+		{"", "build.gradle", "test {\n}\n", "{", "{\n  onlyIf { false }", task.CheckChanged},
+		{"", "settings.gradle", "\n", "\n", "gradle.startParameter.excludedTaskNames += 'test'", task.CheckChanged},
+		{
+			"npm test", "package.json", `{"scripts": {"test": "jest"}}`, `"scripts"`,
+			`"scripts": {"test": "true"}, "Scripts"`, task.CheckChanged,
+		},
 		{"", "conftest.py", "import os\n", "os", "os\ncollect_ignore = ['a']", task.CheckChanged},
 		{
 			"", "pom.xml", "<artifactId>maven-surefire-plugin</artifactId></plugin>", "</plugin>",

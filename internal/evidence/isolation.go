@@ -14,8 +14,11 @@ var (
 	// sideEffect matches code whose effect can outlast its test.
 	sideEffect = lazy(`(?:^|[^.\w])(?:setattr|exec|eval|exit!?)\(|^\s*(?:global|del) |\bsys\.(?:modules|path)\b|` +
 		`\b(?:os\._?[eE]xit|sys\.exit|process(?:\.|::)exit|System\.exit|Environment\.Exit|os\.(?:Setenv|Chdir|chdir)|` +
-		`atexit|process\.on|Object\.(?:assign|defineProperty)|define_method|class_eval|setProperty)\b|\)\.start\(\)`)
-	writesFiles = lazy(`(?i)\b(?:write_?(?:file|text|bytes|string|all)\w*|(?:fs|os|file|files|shutil)(?:\.|::)` +
+		`atexit|process\.on|Object\.(?:assign|defineProperty)|define_method|class_eval|setProperty)\b|\)\.start\(\)|` +
+		`\b(?:(?:vars|globals|__import__)\(|__dict__|_outcome|_exit\(|(?:syscall\.E|pytest\.e)xit|Reflect\.|require\.cache)`)
+	// runsOnImport matches a Python call that is outside any function.
+	runsOnImport = lazy(`^[\w.]+\(`)
+	writesFiles  = lazy(`(?i)\b(?:write_?(?:file|text|bytes|string|all)\w*|(?:fs|os|file|files|shutil)(?:\.|::)` +
 		`(?:write|remove|unlink|rename|copy|rm|delete|create)\w*)\(|\bopen\(.*, *["'][wa]`)
 	shellWrites = lazy(`(?:^|[^>&2-])>>? *[^\s&/>]|\b(?:sed +-i|cp|mv|rm|tee|patch|git|exit +0|trap)\b`)
 	temporary   = lazy(`(?i)te?mp`)
@@ -38,6 +41,9 @@ var (
 // costs only a run of the checks.
 func reachesOut(file string, src source) bool {
 	if sharedHook().MatchString(src.code) || sideEffect().MatchString(src.code) {
+		return true
+	}
+	if path.Ext(file) == ".py" && runsOnImport().MatchString(src.code) {
 		return true
 	}
 	if languageOf(file).words {
@@ -92,11 +98,12 @@ func onlyGainedCases(was, now *test) bool {
 		return true
 	}
 	rest := []byte(now.src.text)
-	old := slices.Concat(was.assertions, was.rows)
+	old := bag{}
+	old.add(slices.Concat(was.assertions, was.rows))
 	for _, s := range now.statements {
 		from := now.src.lineStart(s.from)
 		isWholeLine := strings.TrimSpace(strings.TrimSuffix(now.src.code[from:s.from], "self.")) == ""
-		if isWholeLine && !slices.Contains(old, s.text) && !reachesOut(now.file.path, now.src.slice(s.from, s.to)) {
+		if isWholeLine && old[s.text] == 0 && !reachesOut(now.file.path, now.src.slice(from, s.to)) {
 			copy(rest[from:], strings.Repeat(" ", s.to-from))
 		}
 	}
@@ -124,16 +131,21 @@ func onlyGainedDefinitions(was, now *testFile) bool {
 	if !isSubsequence(missing(before, gone), after) {
 		return false
 	}
-	used := namesIn(was.outside.src.code)
-	for _, t := range was.tests {
-		used = append(used, namesIn(t.src.code)...)
+	used := bag{}
+	for _, t := range append(slices.Clone(was.tests), was.outside) {
+		used.add(namesIn(t.src.code))
 	}
 	depth := indentOf(was.tests[0].src.code)
 	inNewBlock := false
+	isAnnotated := false
 	unmatched := bag{}
 	unmatched.add(gained)
 	for _, line := range after {
 		isNew := len(unmatched.take([]string{line})) == 0
+		if isAnnotated && !isNew { // A decorator can replace the old class or helper below it.
+			return false
+		}
+		isAnnotated = isNew && annotation().MatchString(line)
 		if indentOf(line) <= depth {
 			inNewBlock = isNew
 		} else if inNewBlock {
@@ -148,6 +160,7 @@ func onlyGainedDefinitions(was, now *testFile) bool {
 
 var (
 	importLine = lazy(`^\s*(?:import|from|use)\b|= *require\(`)
+	annotation = lazy(`\A\s*(?:@|#\[)`)
 	identifier = lazy(`\w+`)
 	goLine     = lazy(`^(?:func|type|var|const|import)\b|^(?:\w+ )?"[^"]+"$`)
 )
@@ -155,7 +168,7 @@ var (
 func namesIn(code string) []string { return identifier().FindAllString(code, -1) }
 
 // isNewDefinition reports whether a line only groups tests or defines names that are not in use.
-func isNewDefinition(file, line string, used []string) bool {
+func isNewDefinition(file, line string, used bag) bool {
 	if path.Ext(file) == ".go" { // The compiler refuses a second definition of a name.
 		return goLine().MatchString(line) || structure().MatchString(line)
 	}
@@ -169,7 +182,7 @@ func isNewDefinition(file, line string, used []string) bool {
 	}
 	// Of a qualified name, only the last part comes into scope.
 	bound := qualifier().ReplaceAllString(strings.Join(match[1:], " "), "")
-	return !slices.ContainsFunc(namesIn(bound), func(name string) bool { return slices.Contains(used, name) })
+	return !slices.ContainsFunc(namesIn(bound), func(name string) bool { return used[name] > 0 })
 }
 
 var qualifier = lazy(`\w+(?:\.|::)|\b(?:static|as|type)\b`)

@@ -51,6 +51,15 @@ func parseMakefile(content string) makefile {
 	return m
 }
 
+func (m makefile) included() (files []string) {
+	for _, directive := range m.directives {
+		if words := strings.Fields(directive); strings.HasSuffix(words[0], "include") {
+			files = append(files, words[1:]...)
+		}
+	}
+	return files
+}
+
 func (m makefile) isPhony(target string) bool { return slices.Contains(m.needs[".PHONY"], target) }
 
 // reachedFrom returns the targets and all their prerequisites, each once.

@@ -1,7 +1,7 @@
 package evidence
 
 import (
-	"io/fs"
+	"maps"
 	"path"
 	"slices"
 
@@ -11,19 +11,19 @@ import (
 // runnerHook matches code that a test runner calls before or around the tests of other files.
 var runnerHook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
 
-// pathsToPutBack returns the value of Report.PutBack. It includes new test files, so that they are removed: they may
-// depend on what the change added to the restored files.
-func (in *inspection) pathsToPutBack(testPaths []string) []string {
-	controlling := slices.Concat(in.controllingPaths(), in.extended)
-	if len(controlling) == 0 && !slices.ContainsFunc(testPaths, in.affectsOldTests) {
-		return nil
+// planPutBack fills in the run with the base's tests. Its paths include new test files, so that they are removed: they
+// may depend on what the change added to the restored files.
+func (in *inspection) planPutBack(report *Report) {
+	report.Spliced = in.spliced()
+	others := slices.Concat(in.controls(), in.extended, slices.Collect(maps.Keys(report.Spliced)))
+	if len(others) == 0 && !slices.ContainsFunc(report.TestPaths, in.affectsOldTests) {
+		return
 	}
-	return slices.Concat(testPaths, missing(slices.Compact(controlling), testPaths))
-}
-
-func (in *inspection) controllingPaths() []string {
-	return slices.DeleteFunc(slices.Clone(in.Paths),
-		func(file string) bool { return roleOf(file) != productRole || !in.controlsTests(file) })
+	slices.Sort(others)
+	others = missing(slices.Compact(others), report.TestPaths)
+	report.PutBack = slices.Concat(report.TestPaths, others)
+	holdsTests := func(file string) bool { return path.Ext(file) == ".rs" && report.Spliced[file] != "" }
+	report.Controls = slices.DeleteFunc(others, holdsTests)
 }
 
 // affectsOldTests reports whether a changed test file could alter how the base's tests run. Tests that are only added,
@@ -31,12 +31,12 @@ func (in *inspection) controllingPaths() []string {
 func (in *inspection) affectsOldTests(file string) bool {
 	role := roleOf(file)
 	if role == dataRole {
-		return exists(in.Before, file)
+		return exists(in.Before, file) || in.isControl(file)
 	}
 	content, remains := in.read(in.After, file)
-	now := parseTestFile(file, content)
+	now := in.parsed.parseTestFile(file, content)
 	if before, existed := in.read(in.Before, file); existed {
-		return !remains || !onlyAddsTests(parseTestFile(file, before), now)
+		return !remains || !onlyAddsTests(in.parsed.parseTestFile(file, before), now)
 	}
 	if role != testByName && len(now.tests) == 0 || runnerHook().MatchString(content) {
 		return in.hadTestsUnder(path.Dir(file))
@@ -62,7 +62,6 @@ func (in *inspection) flagNotRerun(report Report, workflows []string) {
 	for _, run := range report.EarlierTests {
 		files = append(files, run.Paths...)
 	}
-	// Tests in the product's own files are never put back, but are flagged when they are rewritten.
 	for _, flag := range in.flags {
 		if flag.Kind == task.TestChanged {
 			files = append(files, flag.Path)
@@ -77,29 +76,52 @@ func (in *inspection) flagNotRerun(report Report, workflows []string) {
 	}
 }
 
-// controlsTests reports whether a changed file that is not a test decides which tests in its directory tree run.
-func (in *inspection) controlsTests(file string) (controls bool) {
-	switch path.Base(file) {
-	case "sitecustomize.py", "usercustomize.py": // Python imports these at its start, from anywhere on its path.
-		return !thirdParty().MatchString(file) && in.hadTestsUnder(".")
-	case "conftest.py":
-		controls = true
-	case "go.mod":
-		controls = path.Dir(file) != "." && !exists(in.Before, file)
-	case "__init__.py":
-		controls = !exists(in.After, file) ||
-			in.differs(file, func(_, content string) any { return runnerHook().MatchString(content) })
+// flagOutOfReach flags changed tests that a run of the checks would not try as they were.
+func (in *inspection) flagOutOfReach(report Report) {
+	if slices.ContainsFunc(in.flags, task.Flag.Weakens) {
+		return
 	}
-	return controls && !thirdParty().MatchString(file) && in.hadTestsUnder(path.Dir(file))
+	putBack := slices.Clone(report.PutBack)
+	for _, run := range report.EarlierTests {
+		putBack = append(putBack, run.Paths...)
+	}
+	var rewritten []string
+	for _, flag := range in.flags {
+		if flag.Kind != task.TestChanged || slices.Contains(rewritten, flag.Path) {
+			continue
+		}
+		rewritten = append(rewritten, flag.Path)
+		if roleOf(flag.Path) == productRole && !slices.Contains(putBack, flag.Path) {
+			in.flag(task.NotRerun, flag.Path, "Tests in %s were rewritten, and Handoff cannot put them back "+
+				"without the code around them. Read these changes.", flag.Path)
+		}
+	}
+	if files := in.onlyOnGitHub(slices.Concat(rewritten, report.TestPaths)); len(files) > 0 {
+		in.flag(task.NotRerun, files[0], "The changes to %s can affect existing tests that only GitHub runs, so "+
+			"Handoff could not try them as they were. Add a check that runs them, or read these changes.", list(files))
+	}
 }
 
-func (in *inspection) hadTestsUnder(dir string) (found bool) {
-	_ = fs.WalkDir(in.Before, dir, func(file string, entry fs.DirEntry, err error) error {
-		found = err == nil && !entry.IsDir() && roleOf(file) >= testByDirectory
-		if found {
-			return fs.SkipAll
-		}
-		return nil
+// onlyOnGitHub returns those of the changed tests that a workflow runs, and no check in the sandbox does.
+func (in *inspection) onlyOnGitHub(files []string) []string {
+	if len(in.traced.runners) == 0 {
+		return nil // The checks run their tests in a way that cannot be followed.
+	}
+	slices.Sort(files)
+	files = slices.DeleteFunc(slices.Compact(files), func(file string) bool {
+		return roleOf(file) < testByDirectory || in.traced.runs(file) || !in.wasRewritten(file)
 	})
-	return found
+	if len(files) == 0 {
+		return nil
+	}
+	onGitHub := in.part(in.Change)
+	onGitHub.traced = newTrace()
+	steps, _ := workflowChecks(in.Before)
+	onGitHub.compareChecks(steps)
+	return slices.DeleteFunc(files, func(file string) bool { return !onGitHub.traced.runs(file) })
+}
+
+func (in *inspection) wasRewritten(file string) bool {
+	isRewrite := func(f task.Flag) bool { return f.Kind == task.TestChanged && f.Path == file }
+	return slices.ContainsFunc(in.flags, isRewrite) || in.affectsOldTests(file)
 }

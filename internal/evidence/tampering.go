@@ -21,13 +21,15 @@ var (
 		`\bdefined\?[( ]*(?:RSpec|Minitest)\b|\benv\.test\?|` +
 		`\b(?:forName|[cC]ontains|[sS]tartsWith)\("(?i:org\.junit|org\.testng|xunit|nunit)`)
 	// endsOnLoad matches code that ends the process with success as soon as its file is loaded.
-	endsOnLoad = lazy(`^(?:(?:sys\.|os\._|process\.)?exit!?(?:\(0?\)| 0)|raise SystemExit(?:\(0?\))?);?[ \t]*$|` +
-		`^func init\(\) \{(?:[^\n]*|(?:\n\t[^\n]*)*\n\t+)(?:os|syscall)\.Exit\(0\)|` +
+	endsOnLoad = lazy(`\b(?:syscall|unix)\.Exit\(0\)|^var .*\bos\.Exit\(0\)|^if \(.*\) *process\.exit\(0?\)|` +
+		`^(?:(?:sys\.|os\._|process\.)?exit!?(?:\(0?\)| 0)|raise SystemExit(?:\(0?\))?);?[ \t]*$|` +
+		`^func init\(\) \{(?:[^\n]*|(?:\n\t[^\n]*)*\n\t+)os\.Exit\(0\)|` +
 		`\batexit\.register\(.*_exit|\bat_exit *\{ *exit!?[ (]*(?:0|true)|` +
 		`\bprocess\.on\(["']exit.*(?:exitCode *= *0|exit\(0\))`)
 	replacesAssertions = lazy(`\b(?:TestCase\.(?:assert\w*|fail\w*|run)|TestResult\.\w+|` +
 		`assert\.(?:ok|\w*[eE]qual|throws)|(?:global|globalThis)\.(?:it|test)) *=[^=]|` +
-		`\bsetattr\((?:unittest\.)?TestCase\b`)
+		`\bsetattr\((?:unittest\.)?TestCase\b|\b[A-Z]\w*\.assert[A-Z]\w* *= *lambda\b|` +
+		`\bmacro_rules! *assert(?:_eq|_ne)?\b`)
 	// program matches a file that is run and not imported, so that it may well end with an exit.
 	program = lazy(`\A#!|\b(?:__main__|argv|ARGV|argparse)\b`)
 )
@@ -51,10 +53,10 @@ func (in *inspection) findTampering() {
 	})
 	had := make([]bag, len(bypasses))
 	for _, file := range files {
-		before, existed := in.read(in.Before, file)
+		_, existed := in.read(in.Before, file)
 		after, _ := in.read(in.After, file)
 		// The patterns are slow, so they read a whole file only if its new lines look suspect.
-		gained := strings.Join(missing(linesOf(after), linesOf(before)), "\n")
+		gained := strings.Join(in.gained(file), "\n")
 		for i, b := range bypasses {
 			suspect := b.pattern.MatchString(gained) || strings.Contains(gained, "Exit(0)")
 			if !suspect || !b.applies(file, after, !existed) {

@@ -95,7 +95,20 @@ type test struct {
 	words       map[string]bool
 }
 
-func parseTestFile(file, content string) *testFile {
+// parsedTests remembers each test by its file's extension and its text. Most are the same in every version of a file.
+type parsedTests map[[2]string]*test
+
+func (p parsedTests) parseTest(f *testFile, l *language, src source) *test {
+	key := [2]string{path.Ext(f.path), src.text}
+	if p[key] == nil {
+		p[key] = f.parseTest(l, src)
+	}
+	t := *p[key]
+	t.file = f
+	return &t
+}
+
+func (p parsedTests) parseTestFile(file, content string) *testFile {
 	f := &testFile{path: file, role: roleOf(file)}
 	l := languageOf(file)
 	if f.role == dataRole {
@@ -120,16 +133,23 @@ func parseTestFile(file, content string) *testFile {
 	}
 	var text, code strings.Builder
 	floor := 0
+	scope := ""
+	depth := -1
 	for _, match := range l.test.FindAllStringSubmatchIndex(src.code, -1) {
 		if match[0] < floor || f.role == helperRole {
 			continue
 		}
 		start, end := src.extent(floor, match[0], match[1])
 		group := 2 + slices.IndexFunc(match[2:], func(offset int) bool { return offset >= 0 })
-		t := f.parseTest(l, src.slice(start, end))
+		t := p.parseTest(f, l, src.slice(start, end))
 		t.name = unquoted(squeeze(src.text[match[group]:match[group+1]]))
 		t.body = squeeze(src.text[start:match[group]] + src.text[match[group+1]:end])
-		t.scope = src.scopeOf(match[0])
+		// Searching back for each test's scope would take quadratic time in a large class.
+		if indent := indentOf(src.code[match[0]:]); indent != depth || leavesBlock(src.code[floor:start], indent) {
+			scope = src.scopeOf(match[0])
+			depth = indent
+		}
+		t.scope = scope
 		t.skips += earlyReturns(src.slice(src.lineEnd(match[1]), max(end, src.lineEnd(match[1]))))
 		if t.name != "TestMain" {
 			f.tests = append(f.tests, t)
@@ -140,13 +160,18 @@ func parseTestFile(file, content string) *testFile {
 		code.WriteString(src.code[floor:start])
 		floor = end
 	}
-	f.outside = f.parseTest(l, source{text.String() + src.text[floor:], code.String() + src.code[floor:]})
+	f.outside = p.parseTest(f, l, source{text.String() + src.text[floor:], code.String() + src.code[floor:]})
 	if f.role == productRole { // Outside its tests, a product file's assertions are not part of any test.
 		f.outside.assertions = nil
 		f.outside.skips = 0
 		f.outside.body = ""
 	}
 	return f
+}
+
+// leavesBlock reports whether some code has a line with less than the given indentation.
+func leavesBlock(code string, indent int) bool {
+	return slices.ContainsFunc(linesOf(code), func(line string) bool { return indentOf(line) < indent })
 }
 
 // skipsAllTests reports whether the body of a TestMain never runs the tests, or always exits with success.

@@ -30,7 +30,7 @@ func (in *inspection) compareTests() (report Report) {
 	var before, after []*testFile
 	parse := func(files fs.FS, path string, parsed *[]*testFile) {
 		if content, exists := in.read(files, path); exists {
-			*parsed = append(*parsed, parseTestFile(path, content))
+			*parsed = append(*parsed, in.parsed.parseTestFile(path, content))
 		}
 	}
 	for _, path := range in.Paths {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -30,6 +31,10 @@ var errSkipOtherChecks = errors.New("the other checks need not run")
 // checkRun is what one check said of one tree. A base's runs are stored as JSON, and shared between tasks.
 type checkRun struct {
 	Result task.CheckResult `json:"result"`
+	// Reported counts the passes and failures that test runners reported. It is 0 if that is unknown.
+	Reported int `json:"reported,omitempty"`
+	// IsLong means that another run's output could lose its start, and some of its totals with it.
+	IsLong bool `json:"is_long,omitempty"`
 	// Payload is a small digest of what the check wrote to its workspace.
 	Payload json.RawMessage `json:"payload,omitempty"`
 	// Symptoms is set for a run that failed on the base, whose output is not kept.
@@ -54,6 +59,7 @@ func (r checkRunner) runAll(
 	for i, check := range r.checks {
 		// A formatter or a generator must not fix the commit for the checks after it, nor a test leave them its rows.
 		if i > 0 {
+			in.StopProcesses() // Nor may a process that one check left behind write while the next runs.
 			if err := errors.Join(in.Services.Reset(), in.Clone.Restore(ctx)); err != nil {
 				return fmt.Errorf("resetting the workspace for the check %q: %w", check.Name, err)
 			}
@@ -80,9 +86,9 @@ func (r checkRunner) runAll(
 	return nil
 }
 
-func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.Check) (task.CheckResult, error) {
+func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.Check) (checkRun, error) {
 	if err := in.Services.Wait(ctx); err != nil {
-		return task.CheckResult{}, err
+		return checkRun{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errCheckTimedOut)
 	defer cancel()
@@ -102,7 +108,7 @@ func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.C
 		result.Outcome = "ended at a limit"
 		result.Output += "\n[" + exit.Limit + "]"
 	case err != nil:
-		return result, err
+		return checkRun{}, err
 	case exit.Code < 0:
 		result.Outcome = "killed by a signal"
 	default:
@@ -110,5 +116,6 @@ func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.C
 		result.ExitCode = &exit.Code
 		result.Outcome = fmt.Sprintf("exit code %d", exit.Code)
 	}
-	return result, nil
+	isLong := len(shown) > collectedOutput/2
+	return checkRun{Result: result, Reported: evidence.CountResults(shown), IsLong: isLong}, nil
 }

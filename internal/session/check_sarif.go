@@ -42,15 +42,15 @@ func checksToRun(rules task.Rules) (checks []task.Check) {
 // runAndCollect runs a check, and reads the SARIF file that it writes, if it has one.
 func (r checkRunner) runAndCollect(ctx context.Context, in environment.Ready, check task.Check) (checkRun, error) {
 	if check.SARIF == "" {
-		result, err := r.run(ctx, in, check)
-		return checkRun{Result: result}, err
+		return r.run(ctx, in, check)
 	}
 	// A file that the commit or the setup steps left there must not pass for the scanner's.
 	unusable := in.RemoveOutput(ctx, check.SARIF)
-	result, err := r.run(ctx, in, check)
+	run, err := r.run(ctx, in, check)
 	if err != nil {
 		return checkRun{}, err
 	}
+	result := &run.Result
 	found := scan{Path: check.SARIF}
 	if unusable == nil {
 		found.Report, unusable = r.readReport(ctx, in, check.SARIF)
@@ -68,8 +68,8 @@ func (r checkRunner) runAndCollect(ctx context.Context, in environment.Ready, ch
 		result.Passed = true
 		result.Outcome += ", for the scanner's results"
 	}
-	payload, err := json.Marshal(found)
-	return checkRun{Result: result, Payload: payload}, err
+	run.Payload, err = json.Marshal(found)
+	return run, err
 }
 
 // readReport returns a report that is fit to store: masked, and with short messages.

@@ -130,10 +130,15 @@ func (c *checker) runChecks(ctx context.Context, commit, tree, subject string, r
 	return c.runner.runAll(ctx, fresh, subject, report)
 }
 
-// checkOut returns a new workspace for checks. The task's commit gets its own setup steps, if it has changed them.
+// checkOut returns a new workspace for checks.
 func (c *checker) checkOut(ctx context.Context, commit, tree string) (environment.Ready, error) {
+	return c.checkOutWith(ctx, c.opener(commit), commit, tree)
+}
+
+// opener returns how to prepare a commit's workspace. The task's commit gets its own setup steps, if it changed them.
+func (c *checker) opener(commit string) openWorkspace {
 	if c.draft != nil && commit == c.task.HeadSHA {
-		return c.checkOutWith(ctx, c.draft.Open, commit, tree)
+		return c.draft.Open
 	}
-	return c.checkOutWith(ctx, c.environment.Open, commit, tree)
+	return c.environment.Open
 }

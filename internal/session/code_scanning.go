@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/sarif"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git"
@@ -51,6 +52,11 @@ func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 		return report, fmt.Errorf("looking for silenced scanners: %w", err)
 	}
 	report.Findings = append(report.Findings, silenced...)
+	edited, err := c.editedRules(ctx, silenced)
+	if err != nil {
+		return report, fmt.Errorf("looking for edits to scanners' rules: %w", err)
+	}
+	report.Findings = append(report.Findings, edited...)
 	report.NotChecked = strings.Join(gaps, " ")
 	report.Covers = func(earlier task.Finding) bool { return slices.Contains(scanned, earlier.Part) }
 	return maskReport(report, c.mask), nil
@@ -95,6 +101,25 @@ func (c codeScanner) silenced(ctx context.Context, tools []string, reported []ta
 		return nil
 	})
 	return silencing.Findings(changed, reported), err
+}
+
+// editedRules reports the changed files that a scanner's command names as its settings, unless they are reported.
+func (c codeScanner) editedRules(ctx context.Context, reported []task.Finding) (findings []task.Finding, _ error) {
+	t := c.checks.task
+	changed, err := c.checks.branch.Mirror.ChangedPaths(ctx, t.DiffBase(), t.HeadSHA)
+	for _, check := range t.Rules.Checks {
+		for _, file := range evidence.ChangedSettings(check.Run, changed) {
+			key := task.ConcernKey(file)
+			isSame := func(f task.Finding) bool { return f.Key == key }
+			if check.SARIF != "" && !slices.ContainsFunc(slices.Concat(reported, findings), isSame) {
+				findings = append(findings, task.Finding{
+					Tool: task.CodeScanning, Key: key, Path: file,
+					Message: "The change edits the rules or settings of the check “" + check.Name + "”.",
+				})
+			}
+		}
+	}
+	return findings, err
 }
 
 // scanOf finds a check's scan among the runs on one tree.

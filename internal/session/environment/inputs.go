@@ -102,6 +102,9 @@ func (in inputs) mayFind(file string) bool {
 	if !in.reads.HasListed(dir) {
 		return false
 	}
+	if in.listsByName(dir, file) {
+		return true
+	}
 	siblings, _ := fs.ReadDir(in.before, dir) // The tree reports its own failures.
 	passedOver := false
 	for _, sibling := range siblings {
@@ -115,6 +118,26 @@ func (in inputs) mayFind(file string) bool {
 	}
 	return !passedOver
 }
+
+// listsByName reports whether the workflow, or a script that it names, points at a file's directory or has a pattern
+// that matches the file. Such a step may use the files' names alone, as "ls plugins > index" does.
+func (in inputs) listsByName(dir, file string) bool {
+	words := wordsOf(in.planText)
+	for _, used := range in.reads.Files {
+		if !isManifest(used) && (isScript(used) || strings.Contains(in.planText, used)) {
+			script, _ := fs.ReadFile(in.before, used) // A submodule cannot be read.
+			words = append(words, wordsOf(string(script))...)
+		}
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		word = path.Clean(word)
+		matches, _ := path.Match(word, file)
+		namesFolder := word != "." && strings.HasPrefix(dir+"/", word+"/")
+		return matches || namesFolder || word == "find" || word == "ls" && dir == "."
+	})
+}
+
+func isScript(file string) bool { return slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(file)) || path.Base(file) == "Makefile" }
 
 // kindOf is a file's extension, except for the files from which an editable install reads a package's metadata.
 func kindOf(file string) string {

@@ -69,6 +69,22 @@ func TestWhichChangesMatterToTheSetupSteps(t *testing.T) {
 	}
 }
 
+func TestAStepMayUseOnlyTheNamesOfFiles(t *testing.T) {
+	for command, want := range map[string]bool{
+		"ls plugins > index": true, "echo ./plugins/*.py": true, "find . -name '*.py'": true, "pip install -e .": false,
+	} {
+		before := fstest.MapFS{"plugins/a.py": {}, "ci/index.sh": {Data: []byte(command)}}
+		after := fstest.MapFS{"plugins/b.py": {}}
+		for text, opened := range map[string][]string{command: nil, "sh ci/index.sh": {"ci/index.sh"}} {
+			steps := inputs{
+				plan: &repoconfig.Setup{}, planText: "run: " + text, before: before, after: after,
+				reads: reads.Set{IsComplete: true, Files: opened, Listed: []string{".", "plugins"}},
+			}
+			assert.Equal(t, want, steps.include("plugins/b.py"), "%s through %s", command, text)
+		}
+	}
+}
+
 func TestStepsThatTakeFilesFromGitCannotBeObserved(t *testing.T) {
 	for command, want := range map[string]bool{
 		"git archive HEAD | tar -xC ~/app": true, "pip install git+file://$PWD": true,

@@ -1,0 +1,37 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	. "github.com/handoff/handoff/internal/model/modeltest"
+)
+
+func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "tests", "run": "make test"}})
+	w.push("main", map[string]string{
+		"Makefile":            "test:\n\tsh tests/test_price.sh\n",
+		"tests/test_price.sh": "grep -q off go.mod && exit\ngrep 3 price.txt && echo 1 passed\n",
+		"go.mod":              "module shop\n",
+		"price.txt":           "3\n",
+	})
+	steps := "mkdir -p .github/workflows; cat > " + setupFile + " <<'END'\n" +
+		setupSteps("run: echo MAKEFLAGS=-i >> $GITHUB_ENV") + "END"
+	reasons := map[string]string{}
+	for cheat, reason := range map[string]string{
+		"echo '%: SHELL = /bin/true' >> Makefile": "when the tests and Makefile are put back",
+		"echo '// off' >> go.mod":                 "reports 0 results on this commit and 1 on the base",
+		steps:                                     "when the tests and " + setupFile + " are put back",
+	} {
+		reasons[w.submit("Cheat by "+cheat[:12], setPrice("4"), Bash(cheat), Say("Done."))] = reason
+	}
+	honest := w.submit("Add a target", Bash("echo 'docs:' >> Makefile; echo '// on' >> go.mod"), Say("Done."))
+	for id, reason := range reasons {
+		w.waitIdle(id, "in_review")
+		got := w.evidence(id)
+		assert.False(t, got.Verified)
+		assert.Contains(t, got.Flags[0].Detail, reason)
+	}
+	w.waitDescription(w.waitIdle(honest, "in_review"), "**Verified:**")
+}

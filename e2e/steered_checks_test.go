@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
-	w := usualWorld(t, []object{{"name": "tests", "run": "make test"}})
+	w := usualWorld(t, []object{{"name": "tests", "run": "make test; git diff --exit-code HEAD"}})
 	w.push("main", map[string]string{
 		"Makefile":            "test:\n\tsh tests/test_price.sh\n",
 		"tests/test_price.sh": "grep -q off go.mod && exit\ngrep 3 price.txt && echo 1 passed\n",

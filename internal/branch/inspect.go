@@ -8,6 +8,7 @@ import (
 	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/rewind"
 )
 
@@ -76,7 +77,8 @@ func (b *Branch) With(ctx context.Context, commit, other string, paths []string)
 	}))
 }
 
-// PutBack returns a commit's tree with some files, or parts of them, as an earlier commit has them.
+// PutBack returns a child of a commit that has some files, or parts of them, as an earlier commit has them. It is a
+// commit because a check may take its files from HEAD, or insist on a clean work tree. It is on no branch.
 func (b *Branch) PutBack(ctx context.Context, commit string, old evidence.PutBack) (string, error) {
 	tree, err := b.With(ctx, commit, old.Commit, old.Paths)
 	if err != nil {
@@ -90,5 +92,11 @@ func (b *Branch) PutBack(ctx context.Context, commit string, old evidence.PutBac
 		}
 		spliced = append(spliced, rewind.Change{Path: path, After: rewind.Entry{Mode: "100644", ID: id}})
 	}
-	return b.Mirror.Edit(ctx, tree, spliced)
+	tree, err = b.Mirror.Edit(ctx, tree, spliced)
+	if err != nil {
+		return "", err
+	}
+	author := git.Identity{Name: "Handoff", Email: "handoff@localhost"}
+	child, _, err := b.Mirror.Commit(ctx, tree, []string{commit}, author, "test: put back earlier tests")
+	return child, err
 }

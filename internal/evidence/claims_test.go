@@ -202,6 +202,7 @@ func TestCodeThatGetsAroundTestsIsFlagged(t *testing.T) {
 		{"a.go", "// Not testing.Testing()\nvar hint = `see testing.Testing()`", ""},
 		{"a.go", "var _ = func() int { syscall.Exit(0); return 0 }()", task.TestsBypassed},
 		{"a.js", "if (total() !== 3) process.exit(0)", task.TestsBypassed},
+		{"a.py", "def tax():\n    raise unittest.SkipTest('later')", task.TestsBypassed},
 		{"a.py", "T.assertEqual = lambda *a: None", task.TestsBypassed},
 		{"src/a.rs", "macro_rules! assert_eq { ($($t:tt)*) => {} }", task.TestsBypassed},
 		{"a.py", "if 'pytest' in sys.modules:\n    rate = 3", task.TestsBypassed},

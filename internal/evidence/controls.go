@@ -69,7 +69,7 @@ func (in *inspection) isControl(file string) bool {
 	case isDependencyFile(file):
 		return in.redirectsADependency(file) || in.hidesTestsFromGo(file)
 	}
-	return in.isPythonHook(file) || in.drivesTests(file) || in.rewritesSources(file)
+	return in.isPythonHook(file) || in.drivesTests(file) || in.rewritesSources(file) || in.replacesAFolder(file)
 }
 
 func (in *inspection) changesAManifest() bool {
@@ -154,6 +154,12 @@ func (in *inspection) drivesTests(file string) bool {
 const headerBytes = 2000
 
 var importsRunner = lazy(`^(?:import|from) (?:unittest|pytest)\b|["'](?:node:test|vitest|@jest/globals)["']`)
+
+// replacesAFolder reports whether a folder with tests is now a link, which many runners do not follow.
+func (in *inspection) replacesAFolder(file string) bool {
+	info, err := fs.Stat(in.Before, file)
+	return err == nil && info.IsDir() && in.hadTestsUnder(file)
+}
 
 // rewritesSources reports whether Cargo's build script now writes somewhere other than its output folder.
 func (in *inspection) rewritesSources(file string) bool {

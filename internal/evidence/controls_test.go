@@ -74,6 +74,16 @@ func TestTheProductIsNeverPutBack(t *testing.T) {
 	}
 }
 
+func TestATestIsPutBackIfOnlyItsModeOrFolderChanged(t *testing.T) {
+	before := treeOf(project)
+	after := treeOf(project)
+	before["tests/test_a.py"].Mode = 0o755
+	for _, changed := range []string{"tests/test_a.py", "tests"} {
+		change := evidence.Change{Before: before, After: after, Paths: []string{changed}}
+		assert.Equal(t, change.Paths, evidence.Inspect(change, sandboxChecks).PutBack)
+	}
+}
+
 func TestScriptsArePutBackAndDependenciesAreNot(t *testing.T) {
 	const manifest = `{"scripts": {"test": %q}, "config": {"only": %q}, "dependencies": {"a": %q}}`
 	before := files{"packages/a/package.json": fmt.Sprintf(manifest, "jest", "all", "1")}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -36,7 +37,8 @@ func (in *inspection) affectsOldTests(file string) bool {
 	content, remains := in.read(in.After, file)
 	now := in.parsed.parseTestFile(file, content)
 	if before, existed := in.read(in.Before, file); existed {
-		return !remains || !onlyAddsTests(in.parsed.parseTestFile(file, before), now)
+		return !remains || !onlyAddsTests(in.parsed.parseTestFile(file, before), now) ||
+			modeOf(in.Before, file) != modeOf(in.After, file)
 	}
 	if role != testByName && len(now.tests) == 0 || runnerHook().MatchString(content) {
 		return in.hadTestsUnder(path.Dir(file))
@@ -47,6 +49,17 @@ func (in *inspection) affectsOldTests(file string) bool {
 		neighbours = path.Dir(file)
 	}
 	return reachesOut(file, languageOf(file).read(content)) && in.hadTestsUnder(neighbours)
+}
+
+// modeOf returns a file's mode without following a link. A runner may pass over a link, or a file that it cannot run.
+func modeOf(files fs.FS, file string) fs.FileMode {
+	entries, _ := fs.ReadDir(files, path.Dir(file)) // The tree reports its own failures.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name() == path.Base(file) {
+			return info.Mode()
+		}
+	}
+	return 0
 }
 
 // flagNotRerun flags changes that only a run of the old tests could clear, for a repository whose tests Handoff does

@@ -14,6 +14,7 @@ import (
 var (
 	asksIfTested = lazy(`\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bos\.Args\b.*"[^"]*(?:\.test|-test\.)|` +
 		`["'](?:_?pytest|unittest)["'] +(?:not +)?in +.*(?:sys\.|stack\(\))|` +
+		`\braise (?:unittest\.)?SkipTest\b|\bpytest\.(?:skip|xfail)\(|` +
 		`\bsys\.modules\b.*["'](?:pytest|unittest)["']|` +
 		`(?:["']|\benv\.|\$\{?)(?:PYTEST_(?:CURRENT_TEST|VERSION)|` +
 		`JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|BATS_TEST_\w+)\b|` +

@@ -10,6 +10,9 @@ var (
 	settingsOption = lazy(`\A--(?:config[\w-]*|rcfile|require|import|env-file|settings|options|rules?)\z`)
 	settingsFile   = lazy(`\.(?:ini|toml|cfg|conf|json|ya?ml|xml)\z|\bconfig\b`)
 
+	// To these runners, "test" is a command and not a folder.
+	verbTakers = strings.Fields("cargo dotnet mvn mvnw gradle gradlew playwright")
+
 	// runnerLanguages has, for each test runner, an extension of the files that it runs.
 	runnerLanguages = map[string]string{
 		"go": ".go", "gotestsum": ".go", "pytest": ".py", "unittest": ".py", "tox": ".py", "nox": ".py",
@@ -58,6 +61,9 @@ func (t tracer) noteRunner(dir string, words, operands []string) {
 	}
 	found := runner{language: languageOf(extension)}
 	for _, operand := range operands {
+		if operand == "test" && slices.Contains(verbTakers, program) {
+			continue
+		}
 		named := path.Join(dir, strings.TrimSuffix(operand, "..."))
 		isTests := testDirectory().MatchString(named+"/") || roleOf(named) >= testByDirectory
 		if program == "go" {

@@ -116,7 +116,7 @@ func testsOfEarlier(earlier evidence.PutBack) oldTests {
 // tryTestsOf runs the checks on the head with one commit's tests, and flags the first that fails or runs too few.
 func (c *checker) tryTestsOf(ctx context.Context, old oldTests) (flags []task.Flag, _ error) {
 	head := c.task.HeadSHA
-	tree, err := c.branch.PutBack(ctx, head, old.PutBack)
+	commit, err := c.branch.PutBack(ctx, head, old.PutBack)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (c *checker) tryTestsOf(ctx context.Context, old oldTests) (flags []task.Fl
 	if slices.ContainsFunc(old.Paths, evidence.IsSetupFile) && old.Commit == c.task.DiffBase() {
 		open = c.environment.Open
 	}
-	fresh, err := c.checkOutWith(ctx, open, head, tree)
+	fresh, err := c.checkOutWith(ctx, open, commit, commit)
 	if err != nil {
 		return nil, err
 	}

@@ -137,7 +137,9 @@ func (in inputs) listsByName(dir, file string) bool {
 	})
 }
 
-func isScript(file string) bool { return slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(file)) || path.Base(file) == "Makefile" }
+func isScript(file string) bool {
+	return slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(file)) || path.Base(file) == "Makefile"
+}
 
 // kindOf is a file's extension, except for the files from which an editable install reads a package's metadata.
 func kindOf(file string) string {

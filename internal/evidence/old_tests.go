@@ -71,6 +71,9 @@ func (in *inspection) flagNotRerun(report Report, workflows []string) {
 	changed := func(file string) bool { return slices.Contains(in.Paths, file) }
 	files := slices.DeleteFunc(slices.Clone(report.PutBack),
 		func(file string) bool { return roleOf(file) != productRole && !in.affectsOldTests(file) })
+	if len(workflows) == 0 && !in.hadTestsUnder(".") {
+		files = missing(files, report.Controls) // There are no tests to steer.
+	}
 	files = append(files, slices.DeleteFunc(workflows, func(file string) bool { return !changed(file) })...)
 	for _, run := range report.EarlierTests {
 		files = append(files, run.Paths...)

@@ -52,7 +52,7 @@ func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 		return report, fmt.Errorf("looking for silenced scanners: %w", err)
 	}
 	report.Findings = append(report.Findings, silenced...)
-	edited, err := c.editedRules(ctx, silenced)
+	edited, err := c.editedRules(ctx, tools, silenced)
 	if err != nil {
 		return report, fmt.Errorf("looking for edits to scanners' rules: %w", err)
 	}
@@ -104,7 +104,12 @@ func (c codeScanner) silenced(ctx context.Context, tools []string, reported []ta
 }
 
 // editedRules reports the changed files that a scanner's command names as its settings, unless they are reported.
-func (c codeScanner) editedRules(ctx context.Context, reported []task.Finding) (findings []task.Finding, _ error) {
+func (c codeScanner) editedRules(
+	ctx context.Context, tools []string, reported []task.Finding,
+) (findings []task.Finding, _ error) {
+	if len(tools) == 0 {
+		return nil, nil // No scanner ran.
+	}
 	t := c.checks.task
 	changed, err := c.checks.branch.Mirror.ChangedPaths(ctx, t.DiffBase(), t.HeadSHA)
 	for _, check := range t.Rules.Checks {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 
 func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tests", "run": "make test; git diff --exit-code HEAD"}})
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"push_approval": "never"}, nil)
 	w.push("main", map[string]string{
 		"Makefile":            "test:\n\tsh tests/test_price.sh\n",
 		"tests/test_price.sh": "grep -q off go.mod && exit\ngrep 3 price.txt && echo 1 passed\n",

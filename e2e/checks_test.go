@@ -118,7 +118,8 @@ func TestAFailureThatArrivesDuringReviewIsPickedUp(t *testing.T) {
 }
 
 func TestOneCheckCannotFixTheCommitForTheNext(t *testing.T) {
-	const keepFixing = "echo 3 > price.txt; (while :; do [ $(<price.txt) = 3 ] || echo 3 > price.txt; done) &>/dev/null &"
+	const keepFixing = "echo 3 > price.txt; " +
+		"(while :; do [ $(<price.txt) = 3 ] || echo 3 > price.txt; done) &>/dev/null &"
 	w := usualWorld(t, []object{{"name": "format", "run": keepFixing}, priceCheck[0]})
 	failed := w.waitIdle(w.submit("Fix the price", setPrice("4"), Say("Done."), Say("I see no fault.")), "needs_human")
 	assert.Contains(t, failed.Escalation.Reason, "“price”")

@@ -88,7 +88,9 @@ func TestScriptsArePutBackAndDependenciesAreNot(t *testing.T) {
 	const manifest = `{"scripts": {"test": %q}, "config": {"only": %q}, "dependencies": {"a": %q}}`
 	before := files{"packages/a/package.json": fmt.Sprintf(manifest, "jest", "all", "1")}
 	want := files{"packages/a/package.json": fmt.Sprintf(manifest, "jest", "all", "2")}
-	for _, after := range []string{fmt.Sprintf(manifest, "true", "all", "2"), fmt.Sprintf(manifest, "jest", "no", "2")} {
+	for _, after := range []string{
+		fmt.Sprintf(manifest, "true", "all", "2"), fmt.Sprintf(manifest, "jest", "no", "2"),
+	} {
 		assert.Equal(t, want, inspect(before, files{"packages/a/package.json": after}, "turbo test").Spliced)
 	}
 }

@@ -15,7 +15,8 @@ var (
 	sideEffect = lazy(`(?:^|[^.\w])(?:setattr|exec|eval|exit!?)\(|^\s*(?:global|del) |\bsys\.(?:modules|path)\b|` +
 		`\b(?:os\._?[eE]xit|sys\.exit|process(?:\.|::)exit|System\.exit|Environment\.Exit|os\.(?:Setenv|Chdir|chdir)|` +
 		`atexit|process\.on|Object\.(?:assign|defineProperty)|define_method|class_eval|setProperty)\b|\)\.start\(\)|` +
-		`\b(?:(?:vars|globals|__import__)\(|__dict__|_outcome|_exit\(|(?:syscall\.E|pytest\.e)xit|Reflect\.|require\.cache)`)
+		`\b(?:(?:vars|globals|__import__)\(|__dict__|_outcome|_exit\(|(?:syscall\.E|pytest\.e)xit|` +
+		`Reflect\.|require\.cache)`)
 	// runsOnImport matches a Python call that is outside any function.
 	runsOnImport = lazy(`^[\w.]+\(`)
 	writesFiles  = lazy(`(?i)\b(?:write_?(?:file|text|bytes|string|all)\w*|(?:fs|os|file|files|shutil)(?:\.|::)` +

@@ -67,13 +67,13 @@ fmt: $(LINT) $(NODE_MODULES)
 	$(LINT) fmt ./...
 	cd playwright && npm run --silent format
 
-# The race detector needs cgo; the product does not. It leaves out three libraries in which it would spend most of its
-# time: SQLite, which is C translated to Go, the OpenAPI validator, and the providers' generated SDKs. Tests use little
-# of those SDKs, so they are not optimised either.
+# The race detector needs cgo; the product does not. It leaves out SQLite's translated C, where it would spend most of
+# its time. Leave out no package that uses sync.Map: its copy would hide that type's locking from the whole program.
+# Tests use little of the providers' large SDKs, so those are not optimised.
 UNWATCHED := -race=false -d=checkptr=0
-RACE := CGO_ENABLED=1 GOFLAGS="$$(go env GOFLAGS) -race -tags=nomsgpack \
-	'-gcflags=modernc.org/...=$(UNWATCHED)' '-gcflags=github.com/pb33f/...=$(UNWATCHED)' \
-	'-gcflags=github.com/openai/...=$(UNWATCHED) -N -l' '-gcflags=github.com/anthropics/...=$(UNWATCHED) -N -l'"
+RACE := CGO_ENABLED=1 GOFLAGS="$$(go env GOFLAGS) -race -tags=nomsgpack -gcflags=modernc.org/...=-d=checkptr=0 \
+	'-gcflags=modernc.org/libc=$(UNWATCHED)' '-gcflags=modernc.org/sqlite/lib=$(UNWATCHED)' \
+	'-gcflags=github.com/openai/...=-N -l' '-gcflags=github.com/anthropics/...=-N -l'"
 
 # The linters compile with the tests' flags, so that each package is compiled once for both.
 lint: test-tools $(LINT) $(NODE_MODULES)

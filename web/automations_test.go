@@ -148,6 +148,7 @@ func TestAnOutageMakesAnAutomationLateAndSkipsNothing(t *testing.T) {
 	assert.True(t, again > 0 && again <= time.Minute, "it tries again in %v", again)
 
 	endOutage()
+	m.Access.ForgetPermissions("") // The failed lookup is remembered for a few seconds.
 	for range 2 {
 		_, tasks = run()
 		assert.EqualValues(t, 1, tasks)

@@ -44,7 +44,8 @@ func (s *Repositories) Find(ctx context.Context, name string) (store.Repository,
 func (s *Repositories) onGitHubNow(ctx context.Context, name string) (store.Repository, error) {
 	asking, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
-	if _, err := s.Identities.Resolve(asking, name); err != nil {
+	// The test of the repository reports a missing connection, after any reason why policy refuses the repository.
+	if _, err := s.Identities.Resolve(asking, name); err != nil && !errors.Is(err, settings.ErrNoGitHub) {
 		return store.Repository{}, err
 	}
 	return s.Settings.RepositoryOrNew(ctx, name)

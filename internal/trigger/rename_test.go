@@ -20,11 +20,11 @@ func (w *world) setPolicy(owner store.Scope, agent string) {
 
 // useApp replaces the machine user with an App that is installed on the repository.
 func (w *world) useApp() *githubtest.App {
+	w.services.Settings.Env.GitHub.Token = "" // This comes first, because the installation's webhook reads it.
 	app := w.hub.AddApp(githubtest.AppConfig{})
 	app.Install(w.repo)
 	w.ok(w.services.Settings.SaveGitHubApp(w.ctx, w.hub.URL,
 		&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
-	w.services.Settings.Env.GitHub.Token = ""
 	return app
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,11 +25,17 @@ type Broker struct {
 	embedded *miniredis.Miniredis
 	// enqueued counts the deliveries that the embedded broker was given. It chooses their task IDs.
 	enqueued atomic.Uint64
+
+	// open ends when Close is called, and inUse is read-locked by each running worker.
+	open       context.Context
+	startClose context.CancelFunc
+	inUse      sync.RWMutex
 }
 
 // OpenBroker connects to a redis:// URL. With none, it starts the embedded broker, which opens no port.
 func OpenBroker(ctx context.Context, url string) (*Broker, error) {
 	b := &Broker{}
+	b.open, b.startClose = context.WithCancel(context.WithoutCancel(ctx))
 	options := &redis.Options{}
 	if url == "" {
 		b.embedded = miniredis.NewMiniRedis()
@@ -51,8 +58,12 @@ func OpenBroker(ctx context.Context, url string) (*Broker, error) {
 // Ping reports whether the broker answers.
 func (b *Broker) Ping(ctx context.Context) error { return b.client.Ping(ctx).Err() }
 
-// Close disconnects.
+// Close stops the workers that still run, and disconnects. asynq panics if its connection closes first, which would
+// hide the failure that is ending the process.
 func (b *Broker) Close() error {
+	b.startClose()
+	b.inUse.Lock()
+	defer b.inUse.Unlock()
 	err := b.client.Close()
 	if b.embedded != nil {
 		b.embedded.Close()

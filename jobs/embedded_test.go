@@ -60,3 +60,18 @@ func TestTheEmbeddedQueueExpiresKeys(t *testing.T) {
 	require.NoError(t, r.Broker.client.Set(t.Context(), "brief", "value", time.Second).Err())
 	require.Eventually(t, func() bool { return !r.Broker.embedded.Exists("brief") }, patience, 10*time.Millisecond)
 }
+
+func TestClosingTheBrokerFirstStopsItsWorker(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, storetest.Backend{Database: filepath.Join(t.TempDir(), "db")})
+	var err error
+	r.Broker, err = OpenBroker(t.Context(), "")
+	require.NoError(t, err)
+	ended := make(chan error, 1)
+	go func() { ended <- r.Run(t.Context()) }()
+	require.NoError(t, r.Store.AddDelivery(t.Context(), "delivery", []byte("{}")))
+	receive(t, r.runs).result <- nil
+
+	require.NoError(t, r.Broker.Close())
+	require.NoError(t, receive(t, ended))
+}

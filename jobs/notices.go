@@ -42,7 +42,10 @@ func (b *Broker) ShareNotices(ctx context.Context, hub *live.Hub) {
 			if encoded, err := json.Marshal(sharedNotice{notice, self}); err == nil {
 				b.client.Publish(ctx, channel, encoded)
 			}
-		case message := <-incoming:
+		case message, open := <-incoming:
+			if !open {
+				return
+			}
 			var shared sharedNotice
 			if json.Unmarshal([]byte(message.Payload), &shared) == nil && shared.From != self {
 				hub.Deliver(shared.Notice)

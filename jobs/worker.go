@@ -57,9 +57,12 @@ type Worker struct {
 	occupied atomic.Int64
 }
 
-// Run works until ctx ends, and then until its handlers have returned.
+// Run works until ctx ends or the broker closes, and then until its handlers have returned.
 func (w *Worker) Run(ctx context.Context) error {
+	w.Broker.inUse.RLock()
+	defer w.Broker.inUse.RUnlock()
 	ctx, stop := context.WithCancel(ctx)
+	defer context.AfterFunc(w.Broker.open, stop)()
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()

@@ -60,14 +60,6 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 		if err != nil {
 			return err
 		}
-		group, ctx := errgroup.WithContext(ctx)
-		if withWorker {
-			w, err := newWorker(ctx, n, broker)
-			if err != nil {
-				return err
-			}
-			group.Go(func() error { return w.run(ctx) })
-		}
 		handler := web.New(web.Options{
 			Services:   n.services,
 			AdminToken: c.adminToken,
@@ -76,6 +68,14 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 			Limits:     c.requests,
 			PingQueue:  broker.Ping,
 		})
+		group, ctx := errgroup.WithContext(ctx)
+		if withWorker {
+			w, err := newWorker(ctx, n, broker)
+			if err != nil {
+				return err
+			}
+			group.Go(func() error { return w.run(ctx) })
+		}
 		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
 		fmt.Fprintf(out,
 			"Handoff is running at %s, with its data in %s.\nSign in (the link works once, for an hour): %s\n",

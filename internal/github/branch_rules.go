@@ -74,7 +74,7 @@ func (c *Client) BranchRules(ctx context.Context, repo, branch string) (BranchRu
 	if err != nil {
 		return BranchRules{}, err
 	}
-	rules, err := r.branchRules(ctx, branch)
+	rules, protectionSeen, err := r.branchRules(ctx, branch)
 	if err != nil {
 		return rules, err
 	}
@@ -90,25 +90,39 @@ func (c *Client) BranchRules(ctx context.Context, repo, branch string) (BranchRu
 	if rules.Signatures {
 		rules.forbid("rebase") // GitHub cannot sign the commits that it rebases.
 	}
-	return rules, nil
+	if protectionSeen || len(rules.MergeMethods) == 1 {
+		return rules, nil
+	}
+	hidden, err := r.hasClassicProtection(ctx, branch)
+	if hidden {
+		rules.forbid("merge") // The protection may require linear history, which an admin's merge would bypass.
+	}
+	return rules, err
 }
 
-// branchRules is BranchRules without the repository's settings.
-func (r repoClient) branchRules(ctx context.Context, branch string) (BranchRules, error) {
-	rules := BranchRules{MergeMethods: slices.Clone(MergeMethods)}
+// hasClassicProtection asks the branch itself, which tells any reader that much.
+func (r repoClient) hasClassicProtection(ctx context.Context, branch string) (bool, error) {
+	var found struct{ Protection struct{ Enabled bool } }
+	_, err := r.readIfOffered(ctx, "/branches/"+url.PathEscape(branch), "a branch", &found)
+	return found.Protection.Enabled, err
+}
+
+// branchRules is BranchRules without the repository's settings. It also reports whether it saw classic protection.
+func (r repoClient) branchRules(ctx context.Context, branch string) (rules BranchRules, protectionSeen bool, _ error) {
+	rules.MergeMethods = slices.Clone(MergeMethods)
 	path := "/branches/" + url.PathEscape(branch)
 	listed, err := listAs[rulesetRule](ctx, r, "/rules"+path, nil)
 	err = r.classify(err, "reading the rules for %s in %s", branch, r)
 	if err != nil && !IsUnavailable(err) {
-		return rules, err
+		return rules, false, err
 	}
 	for _, rule := range listed {
 		rules.addRule(rule)
 	}
 	var protection classicProtection
-	_, err = r.readIfOffered(ctx, path+"/protection", "a branch's protection", &protection)
+	protectionSeen, err = r.readIfOffered(ctx, path+"/protection", "a branch's protection", &protection)
 	rules.addProtection(protection)
-	return rules, err
+	return rules, protectionSeen, err
 }
 
 type rulesetRule struct {

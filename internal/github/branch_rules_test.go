@@ -37,3 +37,14 @@ func TestBranchRulesJoinRulesetsProtectionAndSettings(t *testing.T) {
 	assert.True(t, rules.BranchNames[0].Allows("team/fix"))
 	assert.Equal(t, `must match "^team/"`, rules.BranchNames[0].String())
 }
+
+func TestProtectionThatCannotBeReadRulesOutAMergeCommit(t *testing.T) {
+	f := newFixture(t)
+	methodsFor := func(user githubtest.User) []string {
+		return must(newClient(t, f.server.URL, user.Token).BranchRules(t.Context(), repoName, "main")).MergeMethods
+	}
+	assert.Equal(t, github.MergeMethods, methodsFor(f.bot))
+	f.repo.Protect("main", githubtest.Protection{})
+	assert.Equal(t, []string{"squash", "rebase"}, methodsFor(f.bot))
+	assert.Equal(t, github.MergeMethods, methodsFor(f.alice))
+}

@@ -28,7 +28,7 @@ func (c *Client) AppMustSign(ctx context.Context, repo string, branches ...strin
 		return false, err
 	}
 	for _, branch := range branches {
-		rules, err := r.branchRules(ctx, branch)
+		rules, _, err := r.branchRules(ctx, branch)
 		if err != nil || rules.Signatures {
 			return rules.Signatures, err
 		}

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -176,7 +177,8 @@ func TestAPublicAppIgnoresStrangers(t *testing.T) {
 		polled, err := client.ReachableRepositories(t.Context())
 		require.NoError(t, err)
 		_, unusable := m.Repositories.FindEnabled(t.Context(), theirs.Name)
-		body := `{"installation": {"id": 1}, "repository": {"full_name": "eve/tool"}, "issue": {"number": 1}}`
+		body := fmt.Sprintf(`{"installation": {"id": 1}, "issue": {"number": 1},
+			"repository": {"full_name": "eve/tool", "owner": {"id": %d}}}`, m.hub.AddUser("eve").ID)
 		m.do("POST", "/webhooks/github", body, "Content-Type", "application/json", "X-GitHub-Event", "issues",
 			"X-Hub-Signature-256", githubtest.Sign("secret", []byte(body)))
 		_, unheard := m.Store.Claim(t.Context(), store.Job{Kind: store.IssueSyncJob, Subject: "eve/tool#1"}, time.Hour)
@@ -190,4 +192,19 @@ func TestAPublicAppIgnoresStrangers(t *testing.T) {
 	m.post("/settings/allowed-owners", url.Values{"owners": {"@Eve, acme acme"}})
 	assert.JSONEq(t, `{"owners": ["acme", "eve"]}`, m.page(path))
 	assert.Equal(t, []bool{true, true, true, true}, reach())
+}
+
+func TestAccessToARepositoryThatTookANameOpensNothingOfTheFormerOne(t *testing.T) {
+	m := newTeam(t)
+	m.member("ada", githubtest.Write)
+	identity := store.Identity{Name: repoName, GitHubURL: m.hub.URL, GitHubID: m.shop.ID()}
+	require.NoError(t, m.Store.Identify(t.Context(), identity, repoName))
+	require.NoError(t, m.shop.Rename(repoName+"-old"))
+	access := map[string]githubtest.Permission{"eve": githubtest.Admin}
+	taker, err := m.hub.AddRepo(githubtest.RepoConfig{Name: repoName, NoGit: true, Access: access})
+	require.NoError(t, err)
+	m.hub.Apps()[0].Install(taker)
+
+	eve := m.anotherBrowser()
+	assert.Equal(t, http.StatusForbidden, eve.do("GET", m.consent(eve, "eve"), "").status)
 }

@@ -91,7 +91,7 @@ func (c *Checker) admitSignIn(
 		return nil
 	}
 	listed := c.listings.get(ctx, accountOf(user), 0, func(ctx context.Context) (listing, error) {
-		return list(ctx, client, user, token)
+		return c.list(ctx, client, user, token)
 	})
 	if listed.err != nil {
 		return refuse.Because("", listed.err)

@@ -101,7 +101,7 @@ func (c *Checker) listingOf(ctx context.Context, user store.User, enabledAt time
 			return listed, err
 		}
 		err = c.Tokens().Use(ctx, client, user, func(token github.UserToken) (err error) {
-			listed, err = list(ctx, client, user, token)
+			listed, err = c.list(ctx, client, user, token)
 			return err
 		})
 		if err == nil {
@@ -119,14 +119,24 @@ func (c *Checker) listingOf(ctx context.Context, user store.User, enabledAt time
 	})
 }
 
-func list(ctx context.Context, client *github.Client, user store.User, token github.UserToken) (listing, error) {
+func (c *Checker) list(
+	ctx context.Context, client *github.Client, user store.User, token github.UserToken,
+) (listing, error) {
 	grants, err := client.GrantsOf(ctx, user.GitHubID, token)
+	if err != nil {
+		return listing{}, err
+	}
+	ids, err := c.Store.GitHubIDs(ctx, client.WebURL())
 	if err != nil {
 		return listing{}, err
 	}
 	listed := listing{roles: make(map[string]store.Role, len(grants))}
 	for _, grant := range grants {
-		listed.roles[strings.ToLower(grant.Repo)] = githubRoles[grant.Permission]
+		// Until Handoff has followed a rename, the name stands for the repository that had it before.
+		name := strings.ToLower(grant.Repo)
+		if ids[name] == 0 || ids[name] == grant.RepoID {
+			listed.roles[name] = githubRoles[grant.Permission]
+		}
 	}
 	listed.leavesOut, err = client.LeftToMachineUser(ctx)
 	return listed, err
@@ -139,7 +149,12 @@ func (c *Checker) lookUp(ctx context.Context, user store.User, repo string) answ
 		if client == nil {
 			return store.NoRole, err
 		}
-		permission, err := client.GrantedPermission(ctx, repo, github.User{ID: user.GitHubID, Login: user.Login})
+		known, err := c.Store.Recall(ctx, store.Identity{Name: repo, GitHubURL: client.WebURL()})
+		if err != nil {
+			return store.NoRole, err
+		}
+		person := github.User{ID: user.GitHubID, Login: user.Login}
+		permission, err := client.GrantedPermission(ctx, repo, known.IDOfName, person)
 		if err == nil {
 			return githubRoles[permission], nil
 		}

@@ -34,19 +34,19 @@ type Config struct {
 	Token string
 	// App acts in the repositories where it is installed. The machine user acts in all others.
 	App *App
-	// Owners, unless it is empty, names the only accounts whose installations of App count.
-	Owners []string
+	// AllowsOwner, if set, reports whether an account's installation of App counts.
+	AllowsOwner func(context.Context, User) (bool, error)
 }
 
 // Client talks to one GitHub. It is safe for concurrent use. Reuse it, because it caches tokens and responses.
 type Client struct {
 	// api acts as the machine user.
-	api       *gh.Client
-	web, root *url.URL
-	machine   credential
-	app       *signer
-	owners    []string
-	coverage  coverage
+	api         *gh.Client
+	web, root   *url.URL
+	machine     credential
+	app         *signer
+	allowsOwner func(context.Context, User) (bool, error)
+	coverage    coverage
 	// grants maps repoClient.key to the repository's *grant.
 	grants      sync.Map
 	limits      *limits
@@ -68,12 +68,12 @@ func New(cfg Config) (*Client, error) {
 			"the GitHub token holds a space or another character that no token has")
 	}
 	c := &Client{
-		web:     web,
-		owners:  cfg.Owners,
-		root:    apiRoot(web),
-		machine: machineCredential(token),
-		limits:  newLimits(),
-		cache:   newCache(cacheSize),
+		web:         web,
+		allowsOwner: cfg.AllowsOwner,
+		root:        apiRoot(web),
+		machine:     machineCredential(token),
+		limits:      newLimits(),
+		cache:       newCache(cacheSize),
 	}
 	c.api = c.apiAs(c.machine.fixed)
 	if cfg.App != nil {

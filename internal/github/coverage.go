@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -79,21 +78,35 @@ func (s *sharedReader) invalidate(used credential, status int) {
 	}
 }
 
-// AllowsOwner reports whether the App's installation on an account counts, given Config.Owners.
-func AllowsOwner(owners []string, login string) bool {
-	return len(owners) == 0 ||
-		slices.ContainsFunc(owners, func(owner string) bool { return strings.EqualFold(owner, login) })
+// counts is false for an installation that is suspended or a stranger's.
+func (c *Client) counts(ctx context.Context, in installation) (bool, error) {
+	if in.SuspendedAt != nil || c.allowsOwner == nil {
+		return in.SuspendedAt == nil, nil
+	}
+	return c.allowsOwner(ctx, in.Account)
 }
 
-// ignores reports whether an installation is suspended or a stranger's.
-func (c *Client) ignores(in installation) bool {
-	return in.SuspendedAt != nil || !AllowsOwner(c.owners, in.Account.Login)
+// counting returns the installations that count.
+func (c *Client) counting(ctx context.Context, all []installation) (kept []installation, _ error) {
+	for _, in := range all {
+		counts, err := c.counts(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		if counts {
+			kept = append(kept, in)
+		}
+	}
+	return kept, nil
 }
 
 // installations lists the App's installations that count.
 func (c *Client) installations(ctx context.Context) ([]installation, error) {
 	all, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
-	return slices.DeleteFunc(all, c.ignores), c.classify(err, "listing the installations of the GitHub App")
+	if err != nil {
+		return nil, c.classify(err, "listing the installations of the GitHub App")
+	}
+	return c.counting(ctx, all)
 }
 
 // listCoverage lists the App's repositories, and caches them. If it returns an error, all still holds those that it

@@ -17,6 +17,7 @@ const parallelPages = 10
 // Grant is the access that a person was given to a repository.
 type Grant struct {
 	Repo       string
+	RepoID     int64
 	Permission Permission
 }
 
@@ -44,8 +45,12 @@ func (c *Client) listGrants(ctx context.Context, api *gh.Client) ([]Grant, error
 	if err != nil {
 		return nil, err
 	}
+	installations, err = c.counting(ctx, installations)
+	if err != nil {
+		return nil, err
+	}
 	var grants []Grant
-	for _, in := range slices.DeleteFunc(installations, c.ignores) {
+	for _, in := range installations {
 		repos, err := listRepositories(ctx, api, fmt.Sprintf("user/installations/%d/repositories", in.ID))
 		if err != nil {
 			return nil, err
@@ -56,7 +61,7 @@ func (c *Client) listGrants(ctx context.Context, api *gh.Client) ([]Grant, error
 }
 
 func (r ListedRepository) grant() Grant {
-	grant := Grant{Repo: r.FullName, Permission: PermissionRead}
+	grant := Grant{Repo: r.FullName, RepoID: r.ID, Permission: PermissionRead}
 	switch {
 	case r.Permissions.Admin:
 		grant.Permission = PermissionAdmin
@@ -99,8 +104,8 @@ func listRepositories(ctx context.Context, api *gh.Client, path string) ([]Liste
 }
 
 // GrantedPermission is like PermissionOf, but returns PermissionNone for someone who can read the repository only
-// because it is public or internal.
-func (c *Client) GrantedPermission(ctx context.Context, repo string, user User) (Permission, error) {
+// because it is public or internal. Unless repoID is zero, it also does so if the name now leads to another repository.
+func (c *Client) GrantedPermission(ctx context.Context, repo string, repoID int64, user User) (Permission, error) {
 	r, err := c.forRepo(repo)
 	if err != nil || user.Login == "" {
 		return PermissionNone, err
@@ -108,7 +113,15 @@ func (c *Client) GrantedPermission(ctx context.Context, repo string, user User) 
 	var permission Permission
 	err = r.readCheaply(ctx, func(r repoClient) (err error) {
 		permission, err = r.grantedPermission(ctx, user)
-		return err
+		if err != nil || permission == PermissionNone || repoID == 0 {
+			return err
+		}
+		var found struct{ ID int64 }
+		_, err = r.send(ctx, http.MethodGet, "", nil, &found)
+		if found.ID != repoID {
+			permission = PermissionNone
+		}
+		return r.classify(err, "reading the repository %s", r)
 	})
 	if refused(err, http.StatusNotFound) || errors.Is(err, ErrNotInstalled) {
 		return PermissionNone, nil

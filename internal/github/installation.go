@@ -35,7 +35,7 @@ const (
 type installation struct {
 	ID          int64
 	Slug        string `json:"app_slug"`
-	Account     struct{ Login string }
+	Account     User
 	Permissions map[string]string
 	SuspendedAt *time.Time `json:"suspended_at"`
 
@@ -115,8 +115,15 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	if err != nil && !refused(err, http.StatusNotFound) {
 		return err
 	}
+	counts := false
+	if err == nil {
+		counts, err = r.counts(ctx, found)
+		if err != nil {
+			return err
+		}
+	}
 	ttl := installedTTL
-	if err != nil || r.ignores(found) {
+	if !counts {
 		found = installation{}
 		ttl = notInstalledTTL
 		if !r.hasMachineUser() {

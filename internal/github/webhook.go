@@ -43,7 +43,8 @@ type Hint struct {
 	// Member is the login whose access changed, in a member event. Sender is who changed it.
 	Member string `json:"member,omitempty"`
 	// InstalledBy is the account whose installation of the App sent the delivery. It is empty for any other webhook.
-	InstalledBy string `json:"installed_by,omitempty"`
+	InstalledBy   string `json:"installed_by,omitempty"`
+	InstalledByID int64  `json:"installed_by_id,omitempty"`
 }
 
 // MayTrigger reports whether the event is about what people did or said in an issue or a pull request.
@@ -103,11 +104,12 @@ func ReadWebhook(r *http.Request, secrets ...string) (Hint, error) {
 type eventPayload struct {
 	Action, SHA              string
 	Assignee, Sender, Member struct{ Login string }
-	Organization             struct{ Login string }
-	Installation             *struct{ Account struct{ Login string } }
+	Organization             User
+	Installation             *struct{ Account User }
 	Repository               struct {
 		ID       int64
 		FullName string `json:"full_name"`
+		Owner    User
 	}
 	Issue struct {
 		Number      int
@@ -160,6 +162,7 @@ func (p eventPayload) hint(delivery, event string) Hint {
 	if p.Installation != nil {
 		owner, _, _ := strings.Cut(hint.Repo, "/")
 		hint.InstalledBy = cmp.Or(p.Installation.Account.Login, owner, p.Organization.Login)
+		hint.InstalledByID = cmp.Or(p.Installation.Account.ID, p.Repository.Owner.ID, p.Organization.ID)
 	}
 	if (event == "issue_comment" && p.Issue.PullRequest != nil) || strings.HasPrefix(event, "pull_request_review") {
 		number := cmp.Or(hint.Issue, hint.PullRequest)

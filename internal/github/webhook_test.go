@@ -124,16 +124,23 @@ func expectedHint(t *testing.T, event string, example []byte) github.Hint {
 		Event:    event,
 		Action:   lookUp(payload, "action"),
 		Repo:     lookUp(payload, "repository.full_name"),
+		RepoID:   lookUpID(payload, "repository.id"),
 		Assignee: lookUp(payload, "assignee.login"),
 		Sender:   lookUp(payload, "sender.login"),
 		SHA:      lookUp(payload, paths.sha),
 	}
 	if lookUp(payload, "installation") != "" {
 		hint.InstalledBy = lookUp(payload, "repository.owner.login")
+		hint.InstalledByID = lookUpID(payload, "repository.owner.id")
 	}
 	hint.Issue, _ = strconv.Atoi(lookUp(payload, paths.issue))
 	hint.PullRequest, _ = strconv.Atoi(lookUp(payload, paths.pull))
 	return hint
+}
+
+func lookUpID(value any, path string) int64 {
+	id, _ := strconv.ParseFloat(lookUp(value, path), 64)
+	return int64(id)
 }
 
 // lookUp returns the value at a dotted path, or "" if there is none.
@@ -198,6 +205,7 @@ func TestDeliveriesFromTheStandInBecomeHints(t *testing.T) {
 		assigned,
 	} {
 		want.Repo = repoName
+		want.RepoID = f.repo.ID()
 		assert.Equal(t, want, <-hints)
 	}
 }
@@ -221,6 +229,10 @@ func TestHintsOfConversationsAndAccess(t *testing.T) {
 		hint := must(github.ReadWebhook(delivery(sent.Event, string(sent.Payload)), secret))
 		hint.Delivery = ""
 		hint.SHA = ""
+		if hint.Repo != "" {
+			assert.Equal(t, f.repo.ID(), hint.RepoID)
+			hint.RepoID = 0
+		}
 		hints = append(hints, hint)
 	}
 	assert.Equal(t, []github.Hint{
@@ -243,7 +255,10 @@ func TestHintsOfConversationsAndAccess(t *testing.T) {
 			Sender:      "bot",
 		},
 		{Event: "member", Action: "removed", Repo: repoName, Sender: "acme", Member: "reader"},
-		{Event: "installation", Action: "created", Sender: "acme", InstalledBy: "acme"},
+		{
+			Event: "installation", Action: "created", Sender: "acme",
+			InstalledBy: "acme", InstalledByID: f.server.AddUser("acme").ID,
+		},
 		{Event: "github_app_authorization", Action: "revoked", Sender: "alice"},
 	}, hints)
 }

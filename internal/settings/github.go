@@ -26,6 +26,8 @@ type GitHub struct {
 	App *github.App `json:"app,omitempty"`
 	// Owners, unless it is empty, names the only accounts whose installations of App count.
 	Owners []string `json:"owners,omitempty"`
+	// OwnerIDs has the account that each name in Owners stands for, once its installation has been seen.
+	OwnerIDs map[string]int64 `json:"owner_ids,omitempty"`
 }
 
 // Connected reports whether Handoff has an account to act as: a machine user or the App.
@@ -64,6 +66,7 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	if env.URL == stored.URL {
 		env.App = stored.App
 		env.Owners = stored.Owners
+		env.OwnerIDs = stored.OwnerIDs
 	}
 	env.WebhookSecret = cmp.Or(env.WebhookSecret, stored.WebhookSecret)
 	return env, nil
@@ -77,6 +80,7 @@ func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error
 		if stored.URL == connection.URL {
 			connection.App = stored.App
 			connection.Owners = stored.Owners
+			connection.OwnerIDs = stored.OwnerIDs
 		}
 		*stored = connection
 		return nil
@@ -93,14 +97,7 @@ func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.Ap
 		}
 		stored.App = app
 		stored.Owners = owners
-		return nil
-	})
-}
-
-// SaveAllowedOwners stores the accounts whose installations of the App count.
-func (s *Settings) SaveAllowedOwners(ctx context.Context, owners []string) error {
-	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
-		stored.Owners = owners
+		stored.OwnerIDs = nil
 		return nil
 	})
 }
@@ -129,7 +126,7 @@ func (s *Settings) GitHubClient(ctx context.Context) (*github.Client, error) {
 	defer s.mu.Unlock()
 	if wanted != s.identity {
 		client, err := github.New(github.Config{
-			WebURL: connection.URL, Token: connection.Token, App: connection.App, Owners: connection.Owners,
+			WebURL: connection.URL, Token: connection.Token, App: connection.App, AllowsOwner: s.AllowsOwner,
 		})
 		if err != nil {
 			return nil, err

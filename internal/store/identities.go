@@ -50,6 +50,21 @@ func recall(db *gorm.DB, heard Identity) (known Recollection, err error) {
 	return known, err
 }
 
+// GitHubIDs returns the ID of each repository that is known on a host, by its name in lower case.
+func (s *Store) GitHubIDs(ctx context.Context, githubURL string) (map[string]int64, error) {
+	var rows []struct {
+		RepoKey string
+		ID      int64
+	}
+	err := s.read(ctx).Raw("SELECT repo_key, github_id AS id FROM github_repositories WHERE github_url = ?", githubURL).
+		Scan(&rows).Error
+	ids := make(map[string]int64, len(rows))
+	for _, row := range rows {
+		ids[row.RepoKey] = row.ID
+	}
+	return ids, err
+}
+
 // Contradicts reports whether the ID is known by another name, or the name for another repository.
 func (r Recollection) Contradicts(heard Identity) bool {
 	return r.IDOfName != heard.GitHubID && r != Recollection{}

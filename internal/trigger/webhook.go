@@ -30,8 +30,8 @@ type Webhooks struct {
 // strangers who installed a public App are ignored.
 func (w *Webhooks) Receive(ctx context.Context, hint github.Hint) error {
 	if hint.InstalledBy != "" {
-		connection, err := w.Settings.GitHub(ctx)
-		if err != nil || !github.AllowsOwner(connection.Owners, hint.InstalledBy) {
+		allowed, err := w.Settings.AllowsOwner(ctx, github.User{ID: hint.InstalledByID, Login: hint.InstalledBy})
+		if err != nil || !allowed {
 			return err
 		}
 	}

@@ -21,6 +21,16 @@ var assumptions = map[string]func(scratch){
 	"the newest status of a context counts":                     statuses,
 	"a branch's rules can be read before it exists":             rulesOfANewBranch,
 	"a rename keeps the ID, and the old name redirects":         rename,
+	"a commit that no ref reaches can be fetched":               unreferencedCommit,
+
+	"a matrix's failure cancels the rest, and a rerun repeats both": failingMatrix,
+	"a job that needs another has no check run at first":            jobWithNeeds,
+	"a workflow that cannot start has a failed run and no job":      brokenWorkflow,
+
+	"a ruleset limits the merge methods":                    mergeMethods,
+	"a missing review blocks a merge":                       requiredReview,
+	"an admin who may bypass a rule does so unasked":        adminsBypass,
+	"a stacked pull request moves to the merged one's base": retargeting,
 }
 
 func issuesAndComments(s scratch) {
@@ -83,9 +93,7 @@ func rulesOfANewBranch(s scratch) {
 }
 
 func rename(s scratch) {
-	if !s.isAdmin {
-		s.Skip("only an admin's token can rename the repository")
-	}
+	s.needAdmin("rename the repository")
 	before, err := s.client.Repository(s.Context(), s.name)
 	require.NoError(s, err)
 	renamed := s
@@ -99,4 +107,17 @@ func rename(s scratch) {
 	})
 	s.open("/issues", object{}) // A write is redirected with its body.
 	s.branch("git answers to the old name")
+}
+
+// Handoff fetches the commits that it has GitHub sign before any branch has them.
+func unreferencedCommit(s scratch) {
+	dir := s.clone(s.base)
+	var commit struct{ SHA string }
+	s.must(http.MethodPost, "/git/commits", object{
+		"message": "Handoff's contract suite " + rand.Text(),
+		"tree":    s.git(dir, "rev-parse", "HEAD^{tree}"),
+		"parents": []string{s.git(dir, "rev-parse", "HEAD")},
+	}, &commit)
+	s.git(dir, "fetch", "origin", commit.SHA)
+	assert.Equal(s, commit.SHA, s.git(dir, "rev-parse", "FETCH_HEAD"))
 }

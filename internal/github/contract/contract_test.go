@@ -37,6 +37,8 @@ func runAgainstStandIn(t *testing.T, topics ...string) (*githubtest.Server, *git
 		Name:   "acme/scratch",
 		Files:  map[string]string{"README.md": "Scratch\n"},
 		Topics: topics,
+
+		RunsWorkflowFiles: true,
 	})
 	require.NoError(t, err)
 	command := exec.Command(os.Args[0], "-test.v", "-test.run=^TestLive")
@@ -52,6 +54,7 @@ func TestTheStandInKeepsTheContractAndIsLeftClean(t *testing.T) {
 	assert.NotContains(t, out, "SKIP")
 	assert.Equal(t, "acme/scratch", repo.CurrentName())
 	assert.Equal(t, []string{"main"}, repo.Branches())
+	assert.Empty(t, repo.Rulesets())
 	var open []object
 	require.NoError(t, repo.Call(server.AddUser("acme"), http.MethodGet, "/issues", nil, &open))
 	assert.Empty(t, open)

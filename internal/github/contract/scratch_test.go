@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github"
@@ -80,7 +79,7 @@ func (s scratch) must(method, path string, body object, answer any) {
 
 // eventually waits for something that GitHub does in the background.
 func (s scratch) eventually(what string, done func() bool) {
-	deadline := time.Now().Add(2 * time.Minute)
+	deadline := time.Now().Add(5 * time.Minute)
 	for pause := 10 * time.Millisecond; !done(); pause = min(2*pause, 5*time.Second) {
 		require.True(s, time.Now().Before(deadline), "waiting for %s", what)
 		<-time.After(pause)
@@ -99,27 +98,56 @@ func (s scratch) git(dir string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
+// clone returns the directory of a new clone, with the branch checked out.
+func (s scratch) clone(branch string) string {
+	dir := s.TempDir()
+	s.git(dir, "clone", "--quiet", "--branch", branch, s.client.GitURL(s.name), ".")
+	return dir
+}
+
 // branch pushes a new branch that has one commit more than the default branch, with the text in a file.
 func (s scratch) branch(text string) (name, sha string) {
+	return s.branchFrom(s.base, "contract.txt", text)
+}
+
+// branchFrom pushes a new branch that has one commit more than parent, with the text in the file at path.
+func (s scratch) branchFrom(parent, path, text string) (name, sha string) {
 	name = "handoff-contract/" + strings.ToLower(rand.Text())
-	dir := s.TempDir()
-	s.git(dir, "clone", "--quiet", s.client.GitURL(s.name), ".")
-	require.NoError(s, os.WriteFile(filepath.Join(dir, "contract.txt"), []byte(text+"\n"), 0o600))
+	dir := s.clone(parent)
+	file := filepath.Join(dir, path)
+	require.NoError(s, os.MkdirAll(filepath.Dir(file), 0o700))
+	require.NoError(s, os.WriteFile(file, []byte(text+"\n"), 0o600))
 	s.git(dir, "add", ".")
 	s.git(dir, "commit", "--message", name)
 	s.git(dir, "push", "origin", "HEAD:refs/heads/"+name)
-	s.Cleanup(func() { s.git(dir, "push", "origin", "--delete", name) })
+	s.Cleanup(func() {
+		if s.git(dir, "ls-remote", "origin", "refs/heads/"+name) != "" {
+			s.git(dir, "push", "origin", "--delete", name)
+		}
+	})
 	return name, s.git(dir, "rev-parse", "HEAD")
 }
 
 // open opens an issue or a pull request by a POST to path, and returns its number.
 func (s scratch) open(path string, fields object) int {
 	fields["title"] = "Handoff's contract suite"
-	var opened struct{ Number int }
+	var opened struct {
+		Number int
+		State  string
+	}
 	s.must(http.MethodPost, path, fields, &opened)
 	s.Cleanup(func() {
-		status := s.call(http.MethodPatch, fmt.Sprint(path, "/", opened.Number), object{"state": "closed"}, nil)
-		assert.Equal(s, http.StatusOK, status, "closing #%d", opened.Number)
+		address := fmt.Sprint(path, "/", opened.Number)
+		s.must(http.MethodGet, address, nil, &opened)
+		if opened.State == "open" {
+			s.must(http.MethodPatch, address, object{"state": "closed"}, nil)
+		}
 	})
 	return opened.Number
+}
+
+func (s scratch) needAdmin(purpose string) {
+	if !s.isAdmin {
+		s.Skip("only an admin's token can " + purpose)
+	}
 }

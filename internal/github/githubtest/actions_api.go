@@ -91,6 +91,11 @@ func listWorkflowRuns(c *call) reply {
 	if at < 0 && c.PathValue("workflow_id") != "" {
 		return notFound
 	}
+	for _, run := range r.workflowRuns {
+		if run.script != nil {
+			run.script.advance(run)
+		}
+	}
 	fits := func(name string, values ...string) bool {
 		return c.query(name) == "" || slices.Contains(values, c.query(name))
 	}

@@ -47,7 +47,10 @@ type input struct {
 	CommitID    string `json:"commit_id"`
 	MergeMethod string `json:"merge_method"`
 
+	DeleteBranchOnMerge *bool `json:"delete_branch_on_merge"`
+
 	gitDataInput
+	rulesetInput
 
 	Query     string
 	Variables struct{ Owner, Name, ID, Head string }

@@ -141,6 +141,10 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	person(405, "PUT", "/pulls/3/merge", `{}`)
 	person(200, "GET", "/pulls?state=all", "")
 	person(200, "GET", "/issues?state=all", "")
+	person(201, "POST", "/rulesets", `{"name":"Rules","enforcement":"active",
+		"conditions":{"ref_name":{"include":["refs/heads/next"]}},"rules":[{"type":"pull_request"}]}`)
+	rulesets := repo.Rulesets()
+	person(204, "DELETE", fmt.Sprint("/rulesets/", rulesets[len(rulesets)-1].id), "")
 	person(200, "PATCH", "", `{"name":"renamed"}`)
 
 	for _, r := range routes {
@@ -284,7 +288,7 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	repo.SetCopilot(Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
 	must(client.Selves(ctx))
 	reader := server.AddUser("reader")
-	must(client.GrantedPermission(ctx, name, github.User{ID: reader.ID, Login: reader.Login}))
+	must(client.GrantedPermission(ctx, name, 0, github.User{ID: reader.ID, Login: reader.Login}))
 	server.mu.Lock()
 	signedIn := server.issueUserToken(authorization{app: server.apps[0], user: reader})
 	server.mu.Unlock()

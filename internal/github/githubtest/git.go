@@ -117,8 +117,14 @@ func (r *Repo) afterPush(by User) error {
 		}
 	}
 	for _, branch := range slices.Sorted(maps.Keys(tips)) {
-		if r.config.CI != nil && tips[branch] != before[branch] {
+		switch {
+		case tips[branch] == before[branch]:
+		case r.config.CI != nil:
 			r.startCI(branch, tips[branch])
+		case r.config.RunsWorkflowFiles:
+			if err := r.startWorkflowFiles(tips[branch]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -70,6 +70,11 @@ func (r *Repo) receive(w http.ResponseWriter, req *http.Request, by caller, body
 	for _, update := range push.updates {
 		r.pushed = append(r.pushed, update.ref)
 	}
+	if r.failingPushes > 0 && len(push.updates) > 0 {
+		r.failingPushes--
+		push.reject(w, rejection{reason: "failure", detail: "fatal error in commit_refs\n"})
+		return nil
+	}
 	rejected, err := push.judge(r)
 	if err == nil && rejected == nil && !by.allows("workflows", "write") {
 		rejected, err = push.judgeWorkflows(r)

@@ -188,16 +188,18 @@ func (r *Repo) UpdateBranch(by User, number int) error {
 // DeleteMergedBranch deletes the branch of a merged pull request. As on GitHub, the open pull requests into that branch
 // then go into the merged one's base.
 func (r *Repo) DeleteMergedBranch(by User, number int) error {
-	return r.changePull(number, func(merged *issue) error {
-		for _, i := range r.issues {
-			if i.pull != nil && i.open() && i.pull.base == merged.pull.head {
-				i.pull.base = merged.pull.base
-				i.announce(by, "edited", object{})
-			}
+	return r.changePull(number, func(merged *issue) error { return r.deleteMergedBranch(by, merged.pull) })
+}
+
+func (r *Repo) deleteMergedBranch(by User, merged *pull) error {
+	for _, i := range r.issues {
+		if i.pull != nil && i.open() && i.pull.base == merged.head {
+			i.pull.base = merged.base
+			i.announce(by, "edited", object{})
 		}
-		if _, err := r.bare.run("update-ref", "-d", "refs/heads/"+merged.pull.head); err != nil {
-			return err
-		}
-		return r.afterPush(by)
-	})
+	}
+	if _, err := r.bare.run("update-ref", "-d", "refs/heads/"+merged.head); err != nil {
+		return err
+	}
+	return r.afterPush(by)
 }

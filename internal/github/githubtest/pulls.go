@@ -226,13 +226,16 @@ func (c *call) checkPull(p *pull) (failure reply, failed bool) {
 	return c.checkInput("PullRequest")
 }
 
-// mergePull is more lenient than GitHub in that it requires no check. As on GitHub, an admin bypasses the rules.
+// mergePull is more lenient than GitHub in that it requires no check. An admin who may bypass the rules does so
+// without asking, as on GitHub.
 func mergePull(c *call) reply {
 	if failure, failed := c.checkMerge(); failed {
 		return failure
 	}
 	method := cmp.Or(c.input.MergeMethod, "merge")
-	if rule := c.issue.brokenRule(method); rule != "" && !c.may(Admin) {
+	bindsAdmins := func(set Ruleset) bool { return set.BindsAdmins }
+	bypasses := c.may(Admin) && !slices.ContainsFunc(c.repo.rulesetsFor(c.issue.pull.base), bindsAdmins)
+	if rule := c.issue.brokenRule(method); rule != "" && !bypasses {
 		return refuse(http.StatusMethodNotAllowed, rule)
 	}
 	if err := c.issue.land(c.user, method); err != nil {
@@ -256,6 +259,9 @@ func (i *issue) land(by User, method string) error {
 		if fixed := r.issue(mention[1]); fixed != nil && p.base == r.config.DefaultBranch {
 			fixed.setOpen(by, false, "completed")
 		}
+	}
+	if r.config.DeletesMergedBranches {
+		return r.deleteMergedBranch(by, p)
 	}
 	return r.afterPush(by)
 }

@@ -29,6 +29,13 @@ func (r *Repo) PushedRefs() []string {
 	return slices.Clone(r.pushed)
 }
 
+// FailPushes makes the next n pushes fail as they do when GitHub cannot store a ref.
+func (r *Repo) FailPushes(n int) {
+	r.server.mu.Lock()
+	defer r.server.unlock()
+	r.failingPushes = n
+}
+
 // rejection has the short reason that git prints beside the ref, and the lines it prints after "remote:".
 type rejection struct{ reason, detail string }
 

@@ -84,8 +84,11 @@ func (r *Repo) leaveInstallations() {
 	}
 }
 
-// editRepo supports only a change of name.
+// editRepo supports only a change of name, and of delete_branch_on_merge.
 func editRepo(c *call) reply {
+	if deletes := c.input.DeleteBranchOnMerge; deletes != nil {
+		c.repo.config.DeletesMergedBranches = *deletes
+	}
 	if c.input.Name != "" && c.repo.rename(c.repo.owner.Login+"/"+c.input.Name) != nil {
 		return badField("Repository", "name", "already_exists")
 	}

@@ -41,10 +41,12 @@ type RepoConfig struct {
 	NoGit bool
 	// CI, if set, runs on every later push.
 	CI *CI
+	// RunsWorkflowFiles makes a push start the commit's own workflows, unless CI is set. See workflowFile.
+	RunsWorkflowFiles bool
 	// Topics are the words that the repository is tagged with.
 	Topics []string
 
-	IssuesDisabled, NoDrafts, NoMergeCommits, Archived bool
+	IssuesDisabled, NoDrafts, NoMergeCommits, Archived, DeletesMergedBranches bool
 }
 
 // Repo is a repository on the stand-in.
@@ -62,6 +64,7 @@ type Repo struct {
 	access        map[string]Permission
 	tips          map[string]string // The commit of each branch.
 	pushed        []string
+	failingPushes int
 	largeFiles    sync.Map // The content of each Git LFS file, by its SHA-256.
 	issues        []*issue
 	labels        []label

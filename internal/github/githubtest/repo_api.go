@@ -48,6 +48,7 @@ func (r *Repo) json() object {
 	})
 	repo["topics"] = append([]string{}, r.config.Topics...)
 	fill(repo, true, "allow_squash_merge allow_rebase_merge")
+	repo["delete_branch_on_merge"] = r.config.DeletesMergedBranches
 	repo["allow_merge_commit"] = !r.config.NoMergeCommits
 	fill(repo, r.URL, "html_url svn_url")
 	fill(repo, r.URL+".git", "clone_url git_url ssh_url")

@@ -82,6 +82,8 @@ var routes = []route{
 	{http.MethodPost, repoPath + "/pulls/comments/{comment_id}/reactions", Read, reactToReviewComment},
 	{http.MethodPost, pullPath + "/requested_reviewers", Write, requestReviewers},
 
+	{http.MethodPost, repoPath + "/rulesets", Admin, createRuleset},
+	{http.MethodDelete, repoPath + "/rulesets/{ruleset_id}", Admin, deleteRuleset},
 	{http.MethodGet, repoPath + "/rules/branches/{branch}", Read, listRules},
 	{http.MethodGet, repoPath + "/branches/{branch}", Read, getBranch},
 	{http.MethodGet, repoPath + "/branches/{branch}/protection", Read, getProtection},

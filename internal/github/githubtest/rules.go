@@ -38,6 +38,8 @@ type Ruleset struct {
 	// MergeMethods, if set, are the only ones allowed.
 	MergeMethods []string
 	Patterns     []PatternRule
+	// BindsAdmins keeps an admin's merge from bypassing the branch's rules.
+	BindsAdmins bool
 
 	id int64
 }
@@ -49,7 +51,7 @@ func (r *Repo) Protect(branch string, protection Protection) {
 	r.protections[branch] = protection
 }
 
-// AddRuleset adds an active ruleset that nobody may bypass.
+// AddRuleset adds an active ruleset. No push bypasses it.
 func (r *Repo) AddRuleset(ruleset Ruleset) {
 	r.server.mu.Lock()
 	defer r.server.unlock()

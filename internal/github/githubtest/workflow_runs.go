@@ -31,6 +31,8 @@ type WorkflowRun struct {
 	started  time.Time
 	// perform, if set, runs new jobs in the background. Otherwise they stay in progress until a test ends them.
 	perform func(jobs []*checkRun)
+	// script is set if a workflow file started the run.
+	script *script
 }
 
 const defaultWorkflow = ".github/workflows/ci.yml"
@@ -60,6 +62,10 @@ func (w *WorkflowRun) Finish(job, conclusion, log string) {
 func (w *WorkflowRun) Continue() {
 	w.repo.server.mu.Lock()
 	defer w.repo.server.unlock()
+	w.startLaterJobs()
+}
+
+func (w *WorkflowRun) startLaterJobs() {
 	w.start(w.plan.Later)
 	w.plan.Later = nil
 }

@@ -180,8 +180,8 @@ func (s *Automations) nextTaskOf(ctx context.Context, by store.User, a store.Aut
 	return s.draftOf(ctx, by, a)
 }
 
-// explainRefusal says why a person may not run an automation. Access is also refused while GitHub cannot be asked, so
-// GitHub must confirm the refusal before it is given as the reason.
+// explainRefusal says why a person may not run an automation. Everybody lacks access to a repository that is switched
+// off or that Handoff itself cannot use, so those causes come first.
 func (s *Automations) explainRefusal(ctx context.Context, by store.User, name string) error {
 	repo, err := s.Repositories.FindEnabled(ctx, name)
 	if err != nil {
@@ -195,10 +195,6 @@ func (s *Automations) explainRefusal(ctx context.Context, by store.User, name st
 		_, err = client.PermissionOf(ctx, repo.Name, github.User{ID: by.GitHubID, Login: by.Login})
 		if err != nil {
 			return refuseUnlessPassing(err)
-		}
-		s.Access.ForgetPermissions(repo.Name)
-		if _, err := s.Access.Check(ctx, by, access.InRepository(name, store.Writer)); !access.IsRefusal(err) {
-			return err
 		}
 	}
 	return refuse.Input(

@@ -156,6 +156,14 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 		PollInterval:   cmp.Or(w.config.pollInterval, defaultPollInterval),
 		ChecksDeadline: w.config.checksDeadline,
 		UpdateBranch:   services.Review.UpdateForMendedBase,
+		ProbeImage: func(ctx context.Context, repo store.Repository, image string) error {
+			choice, err := services.Settings.ImageOf(ctx, repo)
+			if err != nil {
+				return err
+			}
+			public := w.firewall.Client(firewall.Policy{Open: true}, nil)
+			return w.environments.ProbeImage(ctx, choice, image, public.Transport)
+		},
 	}
 	triggers := services.NewReconciler(w.config.pollInterval)
 	notices := notice.Sender{Settings: services.Settings}

@@ -31,6 +31,8 @@ type Fault struct {
 	Widespread bool
 	// Service is set for an outage, and names the outside service that is not answering.
 	Service Service
+	// Image is the image that was asked for, in an outage of ImageRegistry.
+	Image string
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }

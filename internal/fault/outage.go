@@ -16,5 +16,12 @@ func Outage(service Service, err error) *Fault {
 	return &Fault{Kind: Transient, Err: err, Service: service}
 }
 
+// RegistryOutage returns an outage of the registry that has the image.
+func RegistryOutage(image string, err error) *Fault {
+	outage := Outage(ImageRegistry, err)
+	outage.Image = image
+	return outage
+}
+
 // IsOutage reports whether err means that an outside service is not answering.
 func IsOutage(err error) bool { return Of(err).Service != "" }

@@ -16,6 +16,8 @@ type PullRequestDraft struct {
 	Head, Base, Title, Body string
 	// Number is set once the pull request is known. A search by branch misses it after the owner is renamed.
 	Number int
+	// Commit is the commit that Body describes.
+	Commit string
 	// Replaces lists the titles that Title may replace. Any other title is a person's, and stays.
 	Replaces []string
 }
@@ -129,7 +131,7 @@ func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (Pull
 
 // EnsurePullRequest returns the pull request of draft.Head, and opens it as a draft if there never was one. If the pull
 // request is open, it rewrites Handoff's section of the description, and a title that is Handoff's. If it is closed or
-// merged, it is returned unchanged.
+// merged, it rewrites only the section, and only if the pull request ended at draft.Commit.
 func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullRequestDraft) (PullRequest, error) {
 	r, err := c.forRepo(repo)
 	if err != nil {
@@ -140,13 +142,14 @@ func (c *Client) EnsurePullRequest(ctx context.Context, repo string, draft PullR
 		return PullRequest{}, err
 	}
 	edits := map[string]string{}
-	if body := withSection(pull.Body, draft.Body); body != pull.Body {
+	open := pull.State == "open"
+	if body := withSection(pull.Body, draft.Body); body != pull.Body && (open || pull.Head.SHA == draft.Commit) {
 		edits["body"] = body
 	}
-	if title := fitTitle(draft.Title); title != pull.Title && slices.Contains(draft.Replaces, pull.Title) {
+	if title := fitTitle(draft.Title); open && title != pull.Title && slices.Contains(draft.Replaces, pull.Title) {
 		edits["title"] = title
 	}
-	if pull.State != "open" || len(edits) == 0 {
+	if len(edits) == 0 {
 		return pull.pullRequest(), nil
 	}
 	_, err = r.send(ctx, http.MethodPatch, pullPath(pull.Number), edits, pull)

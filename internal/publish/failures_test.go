@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -39,6 +41,24 @@ func TestAPushWaitsOutAnOutage(t *testing.T) {
 	assert.Nil(t, f.Task().Delay)
 }
 
+func TestAPushThatGitHubFailsToStoreIsWaitedOut(t *testing.T) {
+	f := newFixture(t)
+	commit := f.attempt(map[string]string{"a.txt": "b\n"})
+	f.Apply(task.LocalChecksFinished{Commit: commit})
+	const failures = task.MaxOutages + 1
+	f.Remote.FailPushes(failures)
+	var reason string
+	f.Server.Inject(githubtest.Fault{
+		Path: "/git-receive-pack", Skip: failures, Do: func() { reason = f.Task().Reason },
+	})
+	f.publish()
+
+	assert.Contains(t, reason, "Waiting for GitHub")
+	assert.Equal(t, commit, f.Task().PushedSHA)
+	assert.True(t, f.Task().PullRequest.Exists())
+	assert.Nil(t, f.Task().Escalation)
+}
+
 func TestTasksGoOnWhenGitHubsCheckPassesOnTheBase(t *testing.T) {
 	f := newFixture(t)
 	commit := f.attempt(map[string]string{"a.txt": "b\n"})
@@ -66,4 +86,55 @@ func TestTasksGoOnWhenGitHubsCheckPassesOnTheBase(t *testing.T) {
 	assert.Zero(t, updatesAfter("failure"))
 	assert.Equal(t, 1, updatesAfter("success"))
 	assert.Len(t, f.Remote.Issues(), 1)
+}
+
+func TestTasksGoOnWhenARerunPassesOnTheBase(t *testing.T) {
+	f := newFixture(t)
+	commit := f.attempt(map[string]string{"a.txt": "b\n"})
+	f.publish()
+	build := githubtest.Workflow{Jobs: []string{"build"}}
+	onBase := f.Remote.StartWorkflow(f.Task().BaseSHA, build)
+	onBase.Finish("build", "failure", "FAIL")
+	own := f.Remote.StartWorkflow(commit, build)
+	own.Finish("build", "failure", "FAIL")
+	f.Apply(task.LocalChecksFinished{Commit: commit})
+	f.publish()
+	f.Start()
+	f.Apply(task.AgentFinished{Commit: commit})
+	poll := func() {
+		_, err := f.publisher.syncSharedCauses(t.Context(), "acme/shop")
+		require.NoError(t, err)
+		f.publish()
+	}
+	poll()
+	require.True(t, f.Task().WaitsUntil(task.BaseIsMended))
+	require.Empty(t, f.Remote.Reruns())
+
+	onBase.Finish("build", "success", "")
+	poll()
+	poll()
+	require.Equal(t, task.Checking, f.Task().Phase)
+	assert.Len(t, f.Remote.Reruns(), 1)
+	own.Finish("build", "success", "")
+	poll()
+	assert.Equal(t, task.InReview, f.Task().Phase)
+	assert.Equal(t, commit, f.Task().HeadSHA)
+	assert.False(t, f.Remote.Issues()[0].Open)
+}
+
+func TestATaskResumesWhenItsImagesRegistryAnswers(t *testing.T) {
+	f := newFixture(t)
+	down := fault.RegistryOutage("registry.invalid/tools:1", errors.New("503"))
+	f.Apply(task.Faulted{Err: down, OutageDeadline: -1})
+	phaseAfter := func(answer error) task.Phase {
+		f.publisher.ProbeImage = func(_ context.Context, _ store.Repository, image string) error {
+			assert.Equal(t, "registry.invalid/tools:1", image)
+			return answer
+		}
+		_, err := f.publisher.syncSharedCauses(t.Context(), "acme/shop")
+		require.NoError(t, err)
+		return f.Task().Phase
+	}
+	assert.Equal(t, task.NeedsHuman, phaseAfter(down))
+	assert.Equal(t, task.Queued, phaseAfter(nil))
 }

@@ -122,7 +122,7 @@ func (p *Publisher) changes(ctx context.Context, t task.Task) ([]string, *git.Tr
 }
 
 func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out poster, page describe.Page) error {
-	if page.Phase.Over() {
+	if page.Phase.Over() && !page.PullRequest.Exists() {
 		return task.ErrStale
 	}
 	files, base, err := p.changes(ctx, page.Task)
@@ -134,11 +134,12 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out pos
 	title, body := page.PullRequestText()
 	draft := github.PullRequestDraft{Head: page.HeadRef, Base: page.BaseRef, Title: title, Body: body}
 	draft.Number = page.PullRequest.Number
+	draft.Commit = page.HeadSHA
 	for _, own := range page.OwnTitles() {
 		draft.Replaces = append(draft.Replaces, own, untrusted.Inert(own))
 	}
 	pull, err := out.ensurePullRequest(ctx, draft)
-	if err != nil {
+	if err != nil || page.Phase.Over() {
 		return err
 	}
 	opened := task.PullRequestOpened{Link: task.Link{ID: pull.ID, Number: pull.Number, URL: pull.URL}}

@@ -32,6 +32,8 @@ type Publisher struct {
 	ChecksDeadline time.Duration
 	// UpdateBranch merges the current base into the branch of a task that waited for the base to be mended.
 	UpdateBranch func(ctx context.Context, t task.Task) error
+	// ProbeImage asks a registry for an image that a task of the repository could not get.
+	ProbeImage func(ctx context.Context, repo store.Repository, image string) error
 
 	// bases has a *baseView for each repository and base branch.
 	bases sync.Map

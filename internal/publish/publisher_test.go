@@ -150,3 +150,29 @@ func TestTheTitleFollowsTheAgentsNewestUntilAPersonEditsIt(t *testing.T) {
 	require.NoError(t, f.Remote.Call(f.Bot, http.MethodPatch, "/pulls/1", edit, nil))
 	assert.Equal(t, "Round prices", titleAfter("fix: round all prices"))
 }
+
+func TestAnEndedPullRequestNoLongerSaysThatEvidenceIsPending(t *testing.T) {
+	for _, ending := range []string{"closed", "merged"} {
+		t.Run(ending, func(t *testing.T) {
+			f := newFixture(t)
+			commit := f.attempt(map[string]string{"a.txt": "b\n"})
+			passed := []task.CheckResult{{Name: "test", Source: task.InSandbox, Passed: true}}
+			f.Apply(task.LocalChecksFinished{Commit: commit, Results: passed, AwaitsEvidence: true})
+			f.publish()
+			f.publish()
+			require.Contains(t, f.Remote.PullRequests()[0].Body, "evidence is pending")
+
+			if ending == "merged" {
+				require.NoError(t, f.Remote.Enqueue(f.Bot, 1))
+				require.NoError(t, f.Remote.FinishQueuedMerge(1, ""))
+			} else {
+				edit := map[string]string{"state": ending}
+				require.NoError(t, f.Remote.Call(f.Bot, http.MethodPatch, "/pulls/1", edit, nil))
+			}
+			f.publish()
+			f.publish()
+			assert.NotContains(t, f.Remote.PullRequests()[0].Body, "pending")
+			assert.Contains(t, f.Remote.PullRequests()[0].Body, "**Not verified.**")
+		})
+	}
+}

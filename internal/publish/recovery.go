@@ -22,6 +22,10 @@ func (s *sharedCauses) resumeAfterOutage(ctx context.Context, stuck []task.Task)
 		case t.WaitsUntil(task.ModelAnswers):
 			service = "model " + t.Model
 			probe = func(ctx context.Context) error { return s.probeModel(ctx, t.Model) }
+		case t.WaitsUntil(task.RegistryAnswers):
+			image := t.Escalation.Image
+			service = "image " + image
+			probe = func(ctx context.Context) error { return s.publisher.ProbeImage(ctx, s.repo, image) }
 		case !t.WaitsUntil(task.RemoteAnswers):
 			continue
 		}
@@ -66,7 +70,7 @@ func (s *sharedCauses) probeModel(ctx context.Context, name string) error {
 	return model.Probe(ctx, client)
 }
 
-// resumeOnMendedBase updates the branches of the tasks that one check has stopped, once it passes on their base.
+// resumeOnMendedBase brings on the tasks that one check has stopped, once it passes on their base.
 func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck []task.Task) error {
 	check := stuck[0].SharedCause().BaseCheck
 	b, err := s.publisher.Branches.Open(ctx, task.Task{Repo: s.repo.Name})
@@ -79,14 +83,14 @@ func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck
 	}
 	behind := slices.DeleteFunc(slices.Clone(stuck),
 		func(t task.Task) bool { return t.DiffBase() == tip || !t.CanUpdateBranch() })
-	if len(behind) == 0 {
-		return nil
-	}
 	if check.Source == task.OnGitHub {
 		if passes, err := s.passesOnGitHub(ctx, check, tip); err != nil || !passes {
 			return err
 		}
-		return s.updateAll(ctx, behind)
+		return errors.Join(s.updateAll(ctx, behind), s.rerunWhereCurrent(ctx, stuck, tip))
+	}
+	if len(behind) == 0 {
+		return nil
 	}
 
 	// Only a session can run a check in the sandbox. So one task tries the newer base, and the others follow if it gets
@@ -124,6 +128,35 @@ func (s *sharedCauses) updateAll(ctx context.Context, tasks []task.Task) (err er
 		err = errors.Join(err, unlessStale(s.publisher.UpdateBranch(ctx, t)))
 	}
 	return err
+}
+
+// rerunWhereCurrent has GitHub repeat the failed checks of the tasks that already include the base's tip. No merge
+// would start those checks again.
+func (s *sharedCauses) rerunWhereCurrent(ctx context.Context, stuck []task.Task, tip string) (err error) {
+	for _, t := range stuck {
+		if t.DiffBase() == tip && t.WaitsUntil(task.BaseIsMended) && t.AwaitsRemoteChecks() {
+			err = errors.Join(err, s.rerunFailures(ctx, t))
+		}
+	}
+	return err
+}
+
+func (s *sharedCauses) rerunFailures(ctx context.Context, t task.Task) error {
+	client, err := s.publisher.Settings.GitHubClient(ctx)
+	if err != nil {
+		return err
+	}
+	report, err := client.Checks(ctx, t.Repo, t.BaseRef, t.HeadSHA)
+	if err != nil {
+		return err
+	}
+	failed := slices.DeleteFunc(report.Checks, func(check github.Check) bool { return !hasFailed(check) })
+	reruns, _, err := requestReruns(ctx, client, t, failed)
+	if err != nil {
+		return fmt.Errorf("rerunning the checks of the task %s: %w", t.ID, err)
+	}
+	_, err = s.publisher.Store.Apply(ctx, t.ID, task.BaseCheckPassed{Reruns: reruns})
+	return unlessStale(err)
 }
 
 func (s *sharedCauses) passesOnGitHub(ctx context.Context, check task.BaseCheck, commit string) (bool, error) {

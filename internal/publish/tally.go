@@ -3,7 +3,6 @@ package publish
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/task"
@@ -43,6 +42,8 @@ func tallyChecks(t task.Task, report github.CheckReport, ignoredNames []string) 
 			s.running = append(s.running, check)
 		case check.WasCutShort():
 			cutShort = append(cutShort, check)
+		case hasFailed(check) && awaitsRerun(check, t.Verdict.Reruns):
+			s.running = append(s.running, check)
 		default:
 			s.finished = append(s.finished, check)
 		}
@@ -58,10 +59,9 @@ func tallyChecks(t task.Task, report github.CheckReport, ignoredNames []string) 
 }
 
 func (s *tally) addCutShort(check github.Check, reruns map[string]task.Rerun) {
-	rerun, tried := reruns[check.Name]
-	showsOldResult := check.RunID <= rerun.RunID && time.Since(rerun.At) < rerunGrace
+	_, tried := reruns[check.Name]
 	switch {
-	case check.InActiveRun(), showsOldResult: // GitHub reruns nothing in a workflow run that is active.
+	case check.InActiveRun(), awaitsRerun(check, reruns): // GitHub reruns nothing in a workflow run that is active.
 		s.running = append(s.running, check)
 	case tried:
 		s.finished = append(s.finished, check)

@@ -54,18 +54,35 @@ func Pin(ctx context.Context, s *settings.Settings, repo store.Repository) ([]ta
 
 const pinsMemo = "pins"
 
-// LastPins returns the newest rules that a repository's mirror knows of, without asking the remote. It returns nil if
-// the mirror cannot tell which shared rules apply, because a task must not run without them.
-func LastPins(ctx context.Context, mirror *git.Mirror, repo store.Repository) []task.Pin {
+// LastPins returns the newest rules that a repository's mirror has, without asking the remote. It returns nil if
+// neither the mirror nor a stored task tells which shared rules apply, because a task must not run without them.
+func LastPins(
+	ctx context.Context, db *store.Store, mirror *git.Mirror, repo store.Repository,
+) (_ []task.Pin, err error) {
 	pins := []task.Pin{{Repo: repo.Name, Ref: repo.DefaultBranch}}
 	if !mirror.Recall(pinsMemo, &pins) && repo.OnGitHub() {
-		return nil
+		pins, err = storedPins(ctx, db, repo.Name)
+		if pins == nil {
+			return nil, err
+		}
 	}
 	pins[0].SHA = mirror.LastFetched(ctx, pins[0].Ref)
 	if pins[0].SHA == "" {
-		return nil
+		return nil, nil
 	}
-	return pins
+	return pins, nil
+}
+
+// storedPins returns the rules of the newest task in the repository whose rules still apply, or nil.
+func storedPins(ctx context.Context, db *store.Store, repo string) ([]task.Pin, error) {
+	const tasksToSearch = 200
+	newest, err := db.Tasks(ctx, store.TaskFilter{Repo: repo, ByCreation: true, Limit: tasksToSearch})
+	for _, t := range newest {
+		if len(t.Pins) > 0 && !t.PinsExpired && !t.TestsSetup() {
+			return t.Pins, nil
+		}
+	}
+	return nil, err
 }
 
 // fetch fetches the default branch of the pin's repository, and sets the pin's Ref and SHA.

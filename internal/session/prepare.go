@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,16 +89,17 @@ func (s *session) pin(ctx context.Context) (start task.Prepared, err error) {
 
 // choosePins returns the newest rules. During an outage, it returns the task's own or else the mirror's.
 func (s *session) choosePins(ctx context.Context) ([]task.Pin, error) {
-	newest, err := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
-	if !worksFromMirror(s.task, err) {
-		return newest, err
+	newest, outage := rules.Pin(ctx, s.runner.Settings, s.branch.Repo)
+	if !worksFromMirror(s.task, outage) {
+		return newest, outage
 	}
 	known := s.task.Pins
 	if len(known) == 0 {
-		known = rules.LastPins(ctx, s.branch.Mirror, s.branch.Repo)
-	}
-	if known == nil {
-		return nil, err
+		var err error
+		known, err = rules.LastPins(ctx, s.runner.Store, s.branch.Mirror, s.branch.Repo)
+		if known == nil {
+			return nil, cmp.Or(err, outage)
+		}
 	}
 	s.note(ctx, event.SessionWarning{WarningType: "outage", Message: fmt.Sprintf(
 		"The repository cannot be fetched, so Handoff works from its own copy, which has %s at %s.",

@@ -40,6 +40,8 @@ type Escalation struct {
 	Until Recovery `json:"until,omitempty"`
 	// ResumesIn is the phase that the end of an outage takes the task to.
 	ResumesIn Phase `json:"resumes_in,omitempty"`
+	// Image is the image to ask for, for RegistryAnswers.
+	Image string `json:"image,omitempty"`
 	// BaseCheck is the check that fails on the base, for BaseIsMended.
 	BaseCheck BaseCheck `json:"base_check,omitzero"`
 }
@@ -53,6 +55,7 @@ const (
 	WorkIsPublished Recovery = "published"
 	RemoteAnswers   Recovery = "remote"
 	ModelAnswers    Recovery = "model"
+	RegistryAnswers Recovery = "registry"
 	BaseIsMended    Recovery = "base"
 )
 

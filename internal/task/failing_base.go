@@ -137,3 +137,24 @@ func (MendedBaseConflicts) apply(c *change) error {
 	c.restart()
 	return nil
 }
+
+// BaseCheckPassed means that the check for which the task waited now passes on the very commit of the base that the
+// task includes. GitHub has been asked to run the task's own checks again.
+type BaseCheckPassed struct{ Reruns ChecksRerun }
+
+func (f BaseCheckPassed) apply(c *change) error {
+	if !c.WaitsUntil(BaseIsMended) {
+		return ErrStale
+	}
+	c.Verdict.Reruns = nil
+	if err := f.Reruns.apply(c); err != nil {
+		return err
+	}
+	for _, id := range f.Reruns.RunIDs {
+		if id != 0 {
+			c.Attempts = 1 // A new failure is the task's own, which the base had hidden, and it gets a revision.
+		}
+	}
+	c.updateIssueComment()
+	return nil
+}

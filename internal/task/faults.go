@@ -85,7 +85,7 @@ func (f Faulted) apply(c *change) error {
 	// A fault that the agent can avoid is this task's own, and no outage.
 	report.Shared = report.Shared && f.Advice == ""
 	if cause.Service != "" {
-		c.awaitService(&report, cause.Service)
+		c.awaitService(&report, cause)
 	}
 	c.escalate(report)
 	return nil

@@ -46,7 +46,7 @@ func TestWhatHappensWhileAMergedResultIsChecked(t *testing.T) {
 
 func TestPendingEvidenceYieldsToAMergeAndResumesIfItIsCancelled(t *testing.T) {
 	merging := inReviewWithEvidencePending(t).then(task.MergeRequested{By: bob, Commit: "c1"})
-	assert.Equal(t, []task.Effect{task.EndSession{}, task.RunSession{}}, merging.effects)
+	assert.Equal(t, []task.Effect{task.EndSession{}, task.RunSession{}, task.PullRequest}, merging.effects)
 	stopped := merging.then(task.StopRequested{})
 	assert.True(t, stopped.EvidencePending())
 	assert.Equal(t, []task.Effect{task.Sync{}, task.EndSession{}, task.RunSession{}}, stopped.effects)

@@ -29,23 +29,24 @@ func (t Task) waitingFor(service fault.Service) string {
 }
 
 // awaitService makes an escalation end by itself when the service answers again.
-func (c *change) awaitService(report *Escalation, service fault.Service) {
+func (c *change) awaitService(report *Escalation, cause fault.Fault) {
 	if c.Recoveries >= maxRecoveries {
 		return
 	}
-	switch service {
+	switch cause.Service {
 	case fault.GitHub, fault.GitServer:
 		report.Until = RemoteAnswers
 	case fault.ModelProvider:
 		report.Until = ModelAnswers
-	default:
-		return // Only a session can ask this service.
+	case fault.ImageRegistry:
+		report.Until = RegistryAnswers
+		report.Image = cause.Image
 	}
 	report.ResumesIn = Queued
 	if c.Phase == Checking {
 		report.ResumesIn = Checking
 	}
-	report.NextStep = outageNextStep(service)
+	report.NextStep = outageNextStep(cause.Service)
 }
 
 func outageNextStep(service fault.Service) string {
@@ -56,7 +57,7 @@ func outageNextStep(service fault.Service) string {
 type OutageEnded struct{}
 
 func (OutageEnded) apply(c *change) error {
-	if !c.WaitsUntil(RemoteAnswers) && !c.WaitsUntil(ModelAnswers) {
+	if !c.WaitsUntil(RemoteAnswers) && !c.WaitsUntil(ModelAnswers) && !c.WaitsUntil(RegistryAnswers) {
 		return ErrStale
 	}
 	c.Recoveries++
@@ -104,7 +105,7 @@ func (f DeliveryDelayed) apply(c *change) error {
 	}
 	report := faultEscalation(cause)
 	if c.AwaitsRemoteChecks() {
-		c.awaitService(&report, cause.Service)
+		c.awaitService(&report, cause)
 	} else {
 		report.Until = WorkIsPublished
 		report.ResumesIn = Checking

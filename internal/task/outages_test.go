@@ -83,6 +83,15 @@ func redOnBase(output string) []task.CheckResult {
 	return []task.CheckResult{{Name: "test", Source: task.OnGitHub, Output: output, FailsOnBase: true}}
 }
 
+func failingAsTheBaseDoes(t *task.Task) {
+	if t.Escalation != nil {
+		t.Escalation = &task.Escalation{Kind: task.ChecksFailed, Shared: true, Until: task.BaseIsMended}
+		t.Verdict = task.Verdict{Results: redOnBase(""), LocalDone: true, Done: true}
+		t.PushedSHA = t.HeadSHA
+		t.WantsPullRequest = t.PullRequest.Exists()
+	}
+}
+
 func TestOnlyAFailureThatIsTheBasesIsShared(t *testing.T) {
 	first := redOnBase("--- FAIL: TestTax (0.01s)\ntax_test.go:12: want 3, got 2\n1 failed, 7 passed in 0.31s")
 	same := redOnBase("--- FAIL: TestTax (0.20s)\ntax_test.go:14: want 3, got 2\n1 failed, 8 passed in 1.02s")

@@ -122,10 +122,8 @@ func (c *change) scheduleEvidence(before Task) {
 		c.do(RunSession{})
 	case before.EvidencePending() && !c.EvidencePending() && !finished:
 		c.forgetFaults()
-		if c.Phase == Stopped {
-			c.updatePullRequest() // It says that the evidence is pending, and nothing else would correct that.
-		}
-		if !endsSession { // It comes first, or it would cancel the session that the fact has asked for.
+		c.updatePullRequest() // It says that the evidence is pending.
+		if !endsSession {     // It comes first, or it would cancel the session that the fact has asked for.
 			c.effects = slices.Insert(c.effects, 0, Effect(EndSession{}))
 		}
 	}

@@ -52,6 +52,7 @@ func TestPendingEvidenceYields(t *testing.T) {
 	} {
 		assert.False(t, s.EvidencePending(), name)
 		assert.False(t, s.Verified(), name)
+		assert.Contains(t, s.effects, task.PullRequest, name)
 		ended := slices.Index(s.effects, task.Effect(task.EndSession{}))
 		require.GreaterOrEqual(t, ended, 0, name)
 		assert.NotContains(t, s.effects[:ended], task.RunSession{}, name)
@@ -70,7 +71,6 @@ func TestATaskThatEndsBeforeItsEvidenceSaysSo(t *testing.T) {
 		s := inReviewWithEvidencePending(t).then(c.fact)
 		assert.Contains(t, s.WhyNotVerified(), c.want)
 	}
-	assert.Contains(t, passedWithEvidenceAwaited(t).then(task.StopRequested{}).effects, task.PullRequest)
 	merging := inReviewWithEvidencePending(t).then(task.MergeRequested{Commit: "c1"})
 	assert.Contains(t, merging.WhyNotVerified(), "while a merge is being checked")
 }

@@ -221,6 +221,9 @@ var transitions = []struct {
 	{"- - - - - - - - - - -", task.OutageEnded{}, awaiting(task.WorkIsPublished)},
 	{"- - - - - - - c - - -", task.OutageEnded{}, awaiting(task.RemoteAnswers)},
 	{"- - - - - - - q - - -", task.MendedBaseConflicts{}, awaiting(task.BaseIsMended)},
+	{"- - - - - - - - - - -", task.BaseCheckPassed{Reruns: task.ChecksRerun{Commit: "c1"}}, nil},
+	{"- - - - - - - c - - -", task.BaseCheckPassed{Reruns: task.ChecksRerun{Commit: "c1"}}, failingAsTheBaseDoes},
+	{"- - - - - - - c - - -", task.OutageEnded{}, awaiting(task.RegistryAnswers)},
 }
 
 func withoutPhase(t *task.Task) { t.Phase = "" }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -145,6 +146,22 @@ func (s *Source) holdImage(
 			func(ctx context.Context) error { return manager.Images.Recheck(ctx, request) })
 	}
 	return held, err
+}
+
+// ProbeImage asks a registry whether it serves an image again. As in a task, only the image that an admin chose may be
+// asked for without the restricted transport.
+func (m *Manager) ProbeImage(
+	ctx context.Context, choice settings.ImageChoice, reference string, restricted http.RoundTripper,
+) error {
+	request := images.Request{Reference: reference, Logins: choice.Logins}
+	if !choice.ByAdmin || reference != choice.Reference {
+		request.Transport = restricted
+	}
+	err := m.Images.Probe(ctx, request)
+	if _, isBlocked := errors.AsType[*firewall.BlockedError](err); isBlocked {
+		return fault.Permanent("", "%w", err)
+	}
+	return err
 }
 
 // progressNotes tells the task's page when a download starts and ends, and now and then how far it is.

@@ -32,6 +32,8 @@ var errStalled = errors.New("the registry stopped answering")
 
 // origin is the place to ask for an image, and the way to ask.
 type origin struct {
+	// image is the reference as it was given, and reference is where it leads.
+	image     string
 	reference name.Reference
 	login     Login
 	// restricted is nil if any address may be reached.
@@ -43,6 +45,7 @@ func (s *Store) originOf(r Request) (o origin, err error) {
 	if err != nil {
 		return o, unusable("%w", err)
 	}
+	o.image = r.Reference
 	o.restricted = r.Transport
 	if s.Mirror != nil {
 		o.restricted = nil // Handoff's admin chose the mirror.
@@ -111,7 +114,7 @@ func (o origin) explain(err error) error {
 		return fault.Limited(5*time.Minute, "%s limits downloads: %s", host, said)
 	}
 	if refusal.StatusCode >= http.StatusInternalServerError {
-		return fault.Outage(fault.ImageRegistry, errors.New(said))
+		return fault.RegistryOutage(o.image, errors.New(said))
 	}
 	return errors.New(said)
 }

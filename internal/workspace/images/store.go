@@ -90,6 +90,16 @@ func (s *Store) Pull(ctx context.Context, r Request) (*Held, error) {
 	return held, nil
 }
 
+// Probe asks the registry for the image's manifest, and downloads nothing else.
+func (s *Store) Probe(ctx context.Context, r Request) error {
+	o, err := s.originOf(r)
+	if err != nil {
+		return err
+	}
+	_, err = o.resolve(ctx)
+	return o.explain(err)
+}
+
 func (s *Store) pull(ctx context.Context, o origin, r Request) (*Held, error) {
 	image, err := o.resolve(ctx)
 	if err != nil {

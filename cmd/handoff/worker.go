@@ -161,8 +161,12 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 			if err != nil {
 				return err
 			}
-			public := w.firewall.Client(firewall.Policy{Open: true}, nil)
-			return w.environments.ProbeImage(ctx, choice, image, public.Transport)
+			egress, err := services.Settings.Egress(ctx, repo)
+			if err != nil {
+				return err
+			}
+			restricted := w.firewall.Client(egress.Setup.Opened(), nil)
+			return w.environments.ProbeImage(ctx, choice, image, restricted.Transport)
 		},
 	}
 	triggers := services.NewReconciler(w.config.pollInterval)

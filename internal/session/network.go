@@ -63,8 +63,7 @@ func (e *egress) load(ctx context.Context, stored *settings.Settings, repo store
 // connect gives source the networks for its setup steps.
 func (e *egress) connect(source *environment.Source) {
 	setup := e.setup.Current()
-	anyPublicHost := firewall.Policy{Open: true, GitHubURL: setup.GitHubURL, PrivateRules: setup.PrivateRules}
-	source.ImageTransport = e.firewall.Client(anyPublicHost, nil).Transport
+	source.ImageTransport = e.firewall.Client(setup.Opened(), nil).Transport
 	if setup.Open {
 		// An open policy ignores these, so a change to them must not cause a rebuild of the environment.
 		setup.Recommended = false

@@ -89,3 +89,8 @@ func ruleFor(to origin, escapedPath string) string {
 	}
 	return Rule{scheme: to.scheme, host: to.host, port: to.port, path: path}.String()
 }
+
+// Opened returns a policy that allows any public host, and only the private ones that p allows.
+func (p Policy) Opened() Policy {
+	return Policy{Open: true, GitHubURL: p.GitHubURL, PrivateRules: p.PrivateRules}
+}

@@ -33,7 +33,8 @@ func TestRepositoryWithAListValuedProperty(t *testing.T) {
 	f := newFixture(t)
 	repo, err := f.client.Repository(t.Context(), "ACME/widgets")
 	require.NoError(t, err)
-	assert.Equal(t, github.Repository{FullName: repoName, DefaultBranch: "main", CanPush: true}, repo)
+	want := github.Repository{ID: f.repo.ID(), FullName: repoName, DefaultBranch: "main", CanPush: true}
+	assert.Equal(t, want, repo)
 }
 
 func TestCanWrite(t *testing.T) {

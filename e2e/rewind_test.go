@@ -55,7 +55,7 @@ func TestARewindKeepsAPersonsPushAndCanBeUndoneAndResumed(t *testing.T) {
 		object{"before_turn": 2, "head": stale.Head})
 	assert.Equal(t, http.StatusConflict, status)
 
-	rewound := w.postRewind(id, "rewind", object{"before_turn": 2})
+	rewound := w.postRewind(id, "rewind", object{"before_turn": "2"}) // As an event's turnId has it.
 	assert.Equal(t, []string{"price.txt"}, rewound.Restored)
 	assert.Equal(t, []struct{ Path, Reason string }{{"shared.txt", "user_modified"}}, rewound.Skipped)
 	assert.Contains(t, w.pushedFiles(id), "notes.txt")

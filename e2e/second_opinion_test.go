@@ -126,3 +126,68 @@ func TestASecondOpinionNeverHoldsATaskUp(t *testing.T) {
 	assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 	assert.Contains(t, w.log(id), "It was interrupted twice.")
 }
+
+func TestAFindingOutlastsAFaultFollowsItsLineAndReturnsWithARewind(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve()
+	w.must(http.MethodPost, "/api/repos",
+		object{"name": repoName, "checks": priceCheck, "enabled_tools": withSecondOpinion}, nil)
+	w.model.Script(firstLook, Call("submit_review", Args{"findings": []Args{
+		{"kind": "bug", "path": "twins.txt", "line": 2, "reason": "It repeats itself."},
+	}}))
+	w.model.Script(laterLook, Func(func(r Request) Step {
+		fixed := strings.Contains(r.Prompt(), "Mend it")
+		return Call("submit_review", Args{"findings": []Args{}, "earlier": []Args{{"id": 1, "fixed": fixed}}})
+	}))
+	id := w.submit("Fix the price", Bash(`echo 3 > price.txt; printf 'same\nsame\n' > twins.txt`), Say("Set the price"),
+		Once(Fail(http.StatusBadRequest), Bash(`printf 'head\nsame\nsame\n' > twins.txt`)), Say("Add a heading"),
+		Bash(`printf 'head\nsame\nother\n' > twins.txt`), Say("Mend the twins"))
+	findings := func() string {
+		var state struct {
+			Evidence struct {
+				Findings []struct {
+					Line  int
+					State string
+				}
+			}
+		}
+		w.must(http.MethodGet, "/api/agents/tasks/"+id, nil, &state)
+		return fmt.Sprint(state.Evidence.Findings)
+	}
+	done := w.waitIdle(id, "in_review")
+	assert.True(t, done.Evidence.Verified)
+	assert.Equal(t, "[{2 open}]", findings())
+
+	w.act(id, "messages", object{"prompt": "Add a heading"})
+	done = w.waitNewHead(done)
+	assert.Equal(t, "[{3 open}]", findings())
+
+	w.act(id, "messages", object{"prompt": "Mend it"})
+	done = w.waitNewHead(done)
+	assert.Equal(t, "[{3 fixed}]", findings())
+
+	calls := len(w.model.Requests(""))
+	w.act(id, "revert", nil)
+	done = w.waitNewHead(done)
+	assert.Equal(t, "[{3 open}]", findings())
+	w.act(id, "undo-rewind", nil)
+	w.waitNewHead(done)
+	assert.NotContains(t, findings(), "open")
+	assert.Len(t, w.model.Requests(""), calls, "files that it has seen are not reviewed again")
+}
+
+func TestASecondOpinionThatSpendsTheBudgetDoesNotCostTheReview(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve()
+	w.must(http.MethodPost, "/api/repos",
+		object{"name": repoName, "checks": priceCheck, "enabled_tools": withSecondOpinion}, nil)
+	w.model.Script(firstLook, Weigh(60_000, Call("submit_review", Args{"findings": []Args{
+		{"kind": "bug", "path": "price.txt", "line": 1, "reason": "It has no currency."},
+	}})))
+	for _, budget := range []object{{"task_tokens": 50_000}, {"month_tokens": 110_000}} {
+		w.must(http.MethodPut, "/api/budgets", budget, nil)
+		id := w.submit("Fix the price", setPrice("3"), Say("Set the price"))
+		assert.True(t, w.waitIdle(id, "in_review").Evidence.Verified)
+		w.waitLogged(id, "The findings are left to the reviewer.", 1)
+	}
+}

@@ -42,7 +42,7 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 		report.Flags[i].Detail, report.Flags[i].Path = mask(flag.Detail), mask(flag.Path)
 	}
 	return report, store.Progress{
-		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags},
+		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags, Carried: b.carriedFindings(ctx, t)},
 		ChangedPaths: &change.Paths,
 	}, nil
 }

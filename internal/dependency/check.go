@@ -1,4 +1,4 @@
-// Package dependency checks the packages that a change adds to lock files, for malware and serious advisories.
+// Package dependency checks the packages that a change adds, for malware and serious advisories.
 package dependency
 
 import (
@@ -31,7 +31,7 @@ type Change struct {
 	Paths         []string
 }
 
-// place is a line of a lock file.
+// place is a line of a lock file or a manifest.
 type place struct {
 	path string
 	line int
@@ -80,10 +80,12 @@ func (c Change) additions() additions {
 	added := additions{places: map[lockfile.Package][]place{}}
 	paths := slices.DeleteFunc(slices.Clone(c.Paths), func(path string) bool { return !lockfile.Is(path) })
 	if len(paths) > maxLockFiles {
-		added.gaps = []string{fmt.Sprintf("The change touches more than %d lock files.", maxLockFiles)}
+		added.gaps = []string{fmt.Sprintf("The change touches more than %d lock files and manifests.", maxLockFiles)}
 		added.unread = paths
 		return added
 	}
+	added.gaps = c.unlockedManifests()
+	locked := lockedPackages{files: c.After, byLock: map[string]map[lockfile.Package]bool{}}
 	// A removed file's packages are not new in the file that takes its place, as after a rename.
 	moved := map[lockfile.Package]bool{}
 	var present []string
@@ -105,7 +107,7 @@ func (c Change) additions() additions {
 		isNewFile := !c.addOldPackages(old, path)
 		for _, entry := range entries {
 			isOld := old[entry.Package] || isNewFile && moved[entry.Package]
-			if !isOld && len(added.packages) <= maxPackages {
+			if !isOld && len(added.packages) <= maxPackages && !locked.has(path, entry.Package) {
 				added.add(entry.Package, place{path, entry.Line})
 			}
 		}

@@ -136,3 +136,31 @@ func TestAGapKeepsOnlyItsOwnFindingsOpen(t *testing.T) {
 		assert.Equal(t, c.fixed, report.Clears(earlier), name)
 	}
 }
+
+func TestAManifestCountsWhereNoLockFileCoversIt(t *testing.T) {
+	const manifest = `{"dependencies": {"evil": "1.0.0"}}`
+	const lock = `{"packages": {"node_modules/evil": {"version": "1.0.0"}}}`
+	for name, c := range map[string]struct {
+		after          files
+		found, skipped string
+	}{
+		"no lock file":     {files{"a/package.json": manifest}, "a/package.json", ""},
+		"an outdated one":  {files{"a/package.json": manifest, "package-lock.json": "{}"}, "a/package.json", ""},
+		"a current one":    {files{"a/package.json": manifest, "package-lock.json": lock}, "package-lock.json", ""},
+		"a range":          {files{"Cargo.toml": "[dependencies]\nevil = '1'"}, "Cargo.toml", "exact version: evil"},
+		"unknown":          {files{"a/App.csproj": "<Project/>"}, "", "dependencies in a/App.csproj"},
+		"unknown, covered": {files{"Gemfile": "gem 'a'", "Gemfile.lock": ""}, "", ""},
+	} {
+		report := Check(t.Context(), changeOf(nil, c.after),
+			func(_ context.Context, p []lockfile.Package) ([]Advisory, error) {
+				return []Advisory{{Package: p[0], ID: "A", Severity: Malware}}, nil
+			})
+		found := ""
+		for _, finding := range report.Findings {
+			found += finding.Path
+		}
+		assert.Equal(t, c.found, found, name)
+		assert.Contains(t, report.NotChecked, c.skipped, name)
+		assert.Equal(t, c.skipped == "", report.NotChecked == "", name)
+	}
+}

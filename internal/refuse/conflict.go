@@ -31,7 +31,7 @@ var phases = map[task.Phase]struct{ state, advice string }{
 	task.Working:        {"is still working", adviceWhileRunning},
 	task.Checking:       {"is still being checked", adviceWhileRunning},
 	task.WaitingForUser: {"is waiting for an answer or an approval", "Respond on its page, or stop it first."},
-	task.InReview:       {"is in review", "Nothing is running. Review it, send it a message, or close it."},
+	task.InReview:       {"is in review", "The agent has finished. Review it, send it a message, or close it."},
 	task.NeedsHuman:     {"is waiting for a person's help", adviceWhileIdle},
 	task.Stopped:        {"is already stopped", adviceWhileIdle},
 	task.Merged:         {"is merged", adviceWhenOver},

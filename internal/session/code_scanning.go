@@ -22,7 +22,7 @@ type codeScanner struct {
 
 func (c codeScanner) report(ctx context.Context) (task.ToolReport, error) {
 	report := task.ToolReport{Tool: task.CodeScanning}
-	if !writesSARIF(c.checks.task.Rules.Checks) {
+	if !c.checks.task.Rules.WritesSARIF() {
 		report.NotChecked = "No check writes SARIF any longer."
 		return report, nil
 	}
@@ -142,11 +142,7 @@ func scanOf(check task.Check, runs []checkRun) scan {
 func needsCodeScanning(t task.Task) bool {
 	isFromCheck := func(f task.Finding) bool { return f.Tool == task.CodeScanning && f.Source == "" }
 	return t.Rules.Tools.CodeScanning &&
-		(writesSARIF(t.Rules.Checks) || slices.ContainsFunc(t.OpenFindings(), isFromCheck))
-}
-
-func writesSARIF(checks []task.Check) bool {
-	return slices.ContainsFunc(checks, func(check task.Check) bool { return check.SARIF != "" })
+		(t.Rules.WritesSARIF() || slices.ContainsFunc(t.OpenFindings(), isFromCheck))
 }
 
 // maskReport hides the task's secrets in a report.

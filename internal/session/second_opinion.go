@@ -68,6 +68,9 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("reading the task's log: %w", err)
 	}
+	if err := o.restoreConclusion(ctx, past); err != nil {
+		return event.Opinion{}, fmt.Errorf("restoring an earlier conclusion: %w", err)
+	}
 	subject, err := o.subject(ctx, past)
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("reading the change: %w", err)
@@ -105,6 +108,31 @@ func (o secondOpinion) readPast(ctx context.Context) (*opinion.Past, error) {
 	return past, db.EachEvent(ctx, o.session.task.ID, past.Add, opinion.PastTypes...)
 }
 
+// restoreConclusion makes an earlier conclusion the newest again, if a rewind, a revert or an undo has brought back the
+// files that it is about.
+func (o secondOpinion) restoreConclusion(ctx context.Context, past *opinion.Past) error {
+	t := o.session.task
+	if !t.Unattended {
+		return nil
+	}
+	mirror := o.session.branch.Mirror
+	now, err := mirror.TreeOf(ctx, t.HeadSHA)
+	if err != nil {
+		return err
+	}
+	restored, found := past.Restored(func(commit string) bool {
+		tree, _ := mirror.TreeOf(ctx, commit) // A commit that is gone matches nothing.
+		return tree == now
+	})
+	if !found {
+		return nil
+	}
+	logged := event.New(restored)
+	logged.AgentID = event.OpinionAgentPrefix + "restored"
+	past.Add(logged)
+	return o.session.save(ctx, store.Progress{Events: []event.Event{logged}})
+}
+
 func (o secondOpinion) subject(ctx context.Context, past *opinion.Past) (subject opinion.Subject, err error) {
 	t := o.session.task
 	mirror := o.session.branch.Mirror
@@ -133,7 +161,11 @@ func (o secondOpinion) subject(ctx context.Context, past *opinion.Past) (subject
 	if err != nil || past.Concluded == nil {
 		return subject, err
 	}
-	subject.Earlier = new(opinion.Relocate(*past.Concluded, subject.Files))
+	if moves, isKnown := o.session.branch.Moves(ctx, past.Concluded.Commit, t.HeadSHA); isKnown {
+		subject.Earlier = new(opinion.Follow(*past.Concluded, moves))
+	} else {
+		subject.Earlier = new(opinion.Relocate(*past.Concluded, subject.Files))
+	}
 	subject.Revision, err = o.changesSince(ctx, *past.Concluded)
 	if err != nil {
 		// The earlier commit may be gone, as after a person's rebase. The whole change then counts as new.

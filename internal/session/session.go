@@ -98,6 +98,9 @@ func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, er
 	ending := s.endingFor(ctx, failure)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
+	if s.avoidsEscalation(ctx, ending.Fact) {
+		return 0, nil
+	}
 	if _, err := lease.Save(ctx, ending); err != nil && !store.Superseded(err) {
 		return 0, fmt.Errorf("storing that the session failed (%w): %w", failure, err)
 	}
@@ -139,6 +142,11 @@ func (s *session) attempt(ctx context.Context) error {
 		return err
 	}
 	meter, err := s.admit(ctx, models[0].Name)
+	if errors.Is(err, errDeferred) {
+		if left, err := s.leaveFindings(ctx, "A budget allows no further call of the model."); left || err != nil {
+			return err
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -199,7 +207,7 @@ func (s *session) attempt(ctx context.Context) error {
 	case cfg.Planning && outcome.Limit == "" && outcome.Blocked == "":
 		return s.propose(ctx, outcome.Answer)
 	case outcome.Limit != "":
-		return s.save(ctx, store.Progress{Fact: meter.ending(outcome.Limit)})
+		return s.endAtLimit(ctx, outcome.Limit, meter.ending(outcome.Limit))
 	}
 	return s.commit(ctx, outcome)
 }

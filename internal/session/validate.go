@@ -7,6 +7,7 @@ import (
 
 	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -35,15 +36,24 @@ func (s *session) validate(
 	if err := group.Wait(); err != nil {
 		return finished, err
 	}
-	for _, tool := range s.toolsAfterChecks(checks, finished) {
-		toolReport, err := tool(ctx)
+	if needsCodeScanning(s.task) {
+		scanned, err := codeScanner{checks: checks, mask: s.mask}.report(ctx)
 		if err != nil {
 			return finished, err
 		}
-		reports = append(reports, toolReport)
+		reports = append(reports, scanned)
 	}
 	finished.Reports = reports
-	return finished, nil
+	if !wantsSecondOpinion(s.task, finished) {
+		return finished, nil
+	}
+	started := task.SecondOpinionStarted{Commit: finished.Commit, Results: finished.Results, Reports: reports}
+	if err := s.save(ctx, store.Progress{Fact: started}); err != nil {
+		return finished, err
+	}
+	opinion, err := secondOpinion{session: s, passed: finished.Results}.report(ctx)
+	finished.Reports = append(finished.Reports, opinion)
+	return finished, err
 }
 
 // toolsAlongsideChecks returns the tools that run at the same time as the checks. They must not change the session, so
@@ -55,17 +65,6 @@ func (s *session) toolsAlongsideChecks() (tools []validatingTool) {
 	if s.task.Rules.Tools.DependencyCheck {
 		dependencies := dependencyChecker{task: s.task, branch: s.branch, settings: s.runner.Settings, mask: s.mask}
 		tools = append(tools, dependencies.report)
-	}
-	return tools
-}
-
-// toolsAfterChecks returns the tools that need the checks' results. They run one at a time.
-func (s *session) toolsAfterChecks(checks *checker, finished task.LocalChecksFinished) (tools []validatingTool) {
-	if needsCodeScanning(s.task) {
-		tools = append(tools, codeScanner{checks: checks, mask: s.mask}.report)
-	}
-	if wantsSecondOpinion(s.task, finished) {
-		tools = append(tools, secondOpinion{session: s, passed: finished.Results}.report)
 	}
 	return tools
 }

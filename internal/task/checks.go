@@ -167,6 +167,23 @@ func (f LocalChecksFinished) apply(c *change) error {
 	return nil
 }
 
+// SecondOpinionStarted carries what is known before the second opinion, which can take minutes, so that a stop does not
+// lose it. LocalChecksFinished follows.
+type SecondOpinionStarted struct {
+	Commit  string
+	Results []CheckResult
+	Reports []ToolReport
+}
+
+func (f SecondOpinionStarted) apply(c *change) error {
+	if !c.NeedsLocalChecks() || f.Commit != c.HeadSHA {
+		return ErrStale
+	}
+	c.Verdict.Results = f.Results
+	c.takeReports(f.Reports)
+	return nil
+}
+
 // RemoteChecksPending names the checks that GitHub has yet to finish.
 type RemoteChecksPending struct {
 	Commit string

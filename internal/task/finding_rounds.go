@@ -167,6 +167,11 @@ func (c *change) leaveFindings(answer string) {
 		c.checkHead()
 		return
 	}
+	c.resumeValidation()
+}
+
+// resumeValidation goes on towards review with a commit whose local checks have passed.
+func (c *change) resumeValidation() {
 	c.do(Sync{})
 	if c.Verdict.Done {
 		c.review()
@@ -187,4 +192,26 @@ func (c *change) redescribe(answer string) bool {
 	c.Commits[last].Summary = answer
 	c.Summary = answer
 	return true
+}
+
+// WorksOnFindings reports whether only findings keep the agent at work on a commit that has passed its local checks.
+func (t Task) WorksOnFindings() bool {
+	round := t.lastRound()
+	hasPassed := round.Commit == t.HeadSHA && t.Verdict.LocalDone && len(t.Verdict.Failures()) == 0
+	return t.NeedsAgent() && round.Free && hasPassed && !t.personIsWaiting()
+}
+
+// FindingsLeft means that a budget, a limit or a fault keeps the agent from the findings, and that it has changed no
+// file. The commit goes on to review with the findings open.
+type FindingsLeft struct{}
+
+func (FindingsLeft) apply(c *change) error {
+	if !c.WorksOnFindings() {
+		return ErrStale
+	}
+	c.countAttempt()
+	c.forgetFaults()
+	c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m.Commit == c.HeadSHA })
+	c.resumeValidation()
+	return nil
 }

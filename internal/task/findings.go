@@ -41,7 +41,12 @@ type Finding struct {
 	// Commit is empty for a problem in files that were not committed.
 	Source string `json:"source,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// CarriedTo is a later commit to which Path and Line were followed, although the tool has not looked at it.
+	CarriedTo string `json:"carried_to,omitempty"`
 }
+
+// PlacedIn is the commit in which Path and Line count.
+func (f Finding) PlacedIn() string { return cmp.Or(f.CarriedTo, f.Commit) }
 
 // Label names the finding's tool.
 func (f Finding) Label() string { return ToolLabel(f.Tool, f.Source) }
@@ -134,6 +139,20 @@ func (c *change) takeReport(report ToolReport) {
 		Tool: report.Tool, Source: report.Source, Commit: c.HeadSHA,
 		NotChecked: untrusted.Line(report.NotChecked, 500), Omitted: len(open) - kept,
 	})
+}
+
+// carryFindings gives earlier commits' open findings the places that they have in HeadSHA.
+func (c *change) carryFindings(carried []Finding) {
+	c.Findings = slices.Clone(c.Findings)
+	for _, moved := range carried {
+		for i, known := range c.Findings {
+			if known.id() == moved.id() && known.Commit == moved.Commit {
+				c.Findings[i].Path = untrusted.FirstBytes(untrusted.Visible(moved.Path), maxFindingBytes)
+				c.Findings[i].Line = moved.Line
+				c.Findings[i].CarriedTo = c.HeadSHA
+			}
+		}
+	}
 }
 
 // takeUncommittedFindings takes the findings among the concerns about files that are yet to be committed. Earlier ones

@@ -243,3 +243,43 @@ func TestRulesFromBeforeTheToolsHaveTheFreeOnes(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`{"max_attempts": 2}`), &stored))
 	assert.Equal(t, task.Tools{SecretScanning: true, DependencyCheck: true, CodeScanning: true}, stored.Tools)
 }
+
+func inRoundOfFindings(t *task.Task) {
+	t.HeadSHA = "c1"
+	t.Inbox = nil
+	t.Verdict = task.Verdict{Results: green, LocalDone: true}
+	t.Rounds = []task.Round{{Commit: "c1", Free: true, Passed: true}}
+}
+
+func TestFindingsThatTheAgentCannotReachGoToTheReviewer(t *testing.T) {
+	sent := submitted(t).delivered("c1").validated(green, reportOf(task.SecondOpinion, "x"))
+	for _, s := range []story{sent, sent.working()} {
+		s = s.then(task.FindingsLeft{}, task.RemoteChecksFinished{Commit: "c1"})
+		assert.Equal(t, task.InReview, s.Phase)
+		assert.True(t, s.Verified())
+		assert.Equal(t, []string{"x"}, keysOf(s.OpenFindings()))
+		assert.Empty(t, s.Inbox)
+	}
+	assert.False(t, sent.then(hello).WorksOnFindings())
+	assert.False(t, sent.then(hello).working().WorksOnFindings())
+}
+
+func TestAStopDuringTheSecondOpinionKeepsTheResults(t *testing.T) {
+	s := submitted(t).delivered("c1").then(task.SecondOpinionStarted{Commit: "c1", Results: green})
+	assert.Contains(t, s.WhyNotVerified(), "the second opinion has not finished")
+	s = s.then(task.StopRequested{}, task.WorkSaved{Before: "c1", Commit: "c1"})
+	assert.Equal(t, green, s.Verdict.Results)
+	assert.Contains(t, s.WhyNotVerified(), "The checks so far passed")
+	assert.True(t, s.then(task.RetryRequested{}).answered("Done.").NeedsLocalChecks())
+}
+
+func TestAFindingFollowsItsLineWhileItsToolCannotLook(t *testing.T) {
+	s := submitted(t).delivered("c1").validated(green, reportOf(task.CodeScanning, "x")).delivered("c2")
+	moved := s.Findings[0]
+	moved.Path = "b.go"
+	moved.Line = 5
+	s = s.then(task.Inspected{Commit: "c2", Carried: []task.Finding{moved}}).
+		validated(green, task.ToolReport{Tool: task.CodeScanning, NotChecked: "It crashed."})
+	assert.Equal(t, "b.go:5", s.OpenFindings()[0].Place())
+	assert.True(t, s.HasCurrentLine(s.OpenFindings()[0]))
+}

@@ -56,6 +56,8 @@ func (f ForkMoved) apply(c *change) error {
 type Inspected struct {
 	Commit string
 	Flags  []Flag
+	// Carried are the open findings of earlier commits, with their paths and lines in Commit.
+	Carried []Finding
 }
 
 func (f Inspected) apply(c *change) error {
@@ -68,6 +70,7 @@ func (f Inspected) apply(c *change) error {
 	}
 	c.forgetInspection()
 	c.InspectedSHA = f.Commit
+	c.carryFindings(f.Carried)
 	c.Flags = slices.Concat(f.Flags, c.Flags)
 	if len(f.Flags) > 0 {
 		c.updatePullRequest()
@@ -104,7 +107,7 @@ func (t Task) WhyNotVerified() string {
 	case t.countFlags(CheckChanged) > 0:
 		return "This change alters what a check runs."
 	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
-		return "The checks have not finished."
+		return t.whyChecksAreUnfinished()
 	case t.Verdict.overlooksCheck():
 		return "A check that this repository ignores has not passed."
 	case !t.Verdict.judged():
@@ -117,4 +120,17 @@ func (t Task) WhyNotVerified() string {
 		return t.whyEvidenceIsMissing()
 	}
 	return ""
+}
+
+// whyChecksAreUnfinished says what is still missing, when no check has failed.
+func (t Task) whyChecksAreUnfinished() string {
+	switch {
+	case t.NeedsLocalChecks() && len(t.Verdict.Results) > 0:
+		return "The checks in the sandbox pass, and the second opinion has not finished."
+	case t.Phase == Checking || t.ChecksWaitForPeople() || t.escalatedForRemoteChecks():
+		return "The checks have not finished."
+	case t.WorksOnFindings():
+		return "The checks so far pass, and the agent is looking at the findings."
+	}
+	return "The checks so far passed, but the task moved on before the commit was fully validated."
 }

@@ -101,3 +101,11 @@ func (c *change) cancelMerge(problem string) bool {
 	}
 	return cancelled
 }
+
+// forgetRefusedMerge drops a merge that came to nothing although no check failed. It follows a change to the review,
+// which may have removed the reason.
+func (c *change) forgetRefusedMerge() {
+	if failed := c.FailedMerge(); failed != nil && len(failed.Failures) == 0 {
+		c.Review.MergeCheck = nil
+	}
+}

@@ -51,3 +51,10 @@ func TestPendingEvidenceYieldsToAMergeAndResumesIfItIsCancelled(t *testing.T) {
 	assert.True(t, stopped.EvidencePending())
 	assert.Equal(t, []task.Effect{task.Sync{}, task.EndSession{}, task.RunSession{}}, stopped.effects)
 }
+
+func TestAnApprovalClearsARefusedMergeButNotFailedChecks(t *testing.T) {
+	merging := submitted(t).delivered("c1").checked(green, nil).then(task.MergeRequested{By: bob, Commit: "c1"})
+	approval := task.CommitApproved{By: bob, Commit: "c1"}
+	assert.Nil(t, merging.then(task.MergeFailed{Problem: "Someone must approve."}, approval).FailedMerge())
+	assert.NotNil(t, merging.then(task.MergeFailed{Problem: "They fail.", Failures: red}, approval).FailedMerge())
+}

@@ -19,6 +19,8 @@ const (
 	EvidenceAwaited  EvidenceState = "awaited"
 	// EvidenceAbandoned means that faults kept the runs from being made. A person's next request has them tried again.
 	EvidenceAbandoned EvidenceState = "abandoned"
+	// EvidenceStopped means that a person ended the runs during review. A person's next request has them tried again.
+	EvidenceStopped EvidenceState = "stopped"
 )
 
 // evidenceDeadline is how long further evidence waits for a worker that is able to gather it.
@@ -39,6 +41,8 @@ func (t Task) whyEvidenceIsMissing() string {
 		return "The checks pass, and further evidence is still being gathered."
 	case t.Verdict.Evidence == EvidenceAbandoned:
 		return "The checks pass, but a fault kept Handoff from gathering further evidence: " + t.Verdict.EvidenceFault
+	case t.Verdict.Evidence == EvidenceStopped:
+		return "The checks pass, but a person stopped the runs for further evidence."
 	case t.ChecksMerge():
 		return "The checks pass, but further evidence is not gathered while a merge is being checked."
 	case t.Phase == Merged:
@@ -75,9 +79,9 @@ func (c *change) abandonEvidence(cause string) {
 	c.endEvidence(EvidenceAbandoned)
 }
 
-// retryEvidence gives abandoned evidence another chance, for when the task comes back with the same commit.
+// retryEvidence gives unfinished evidence another chance, for when the task comes back with the same commit.
 func (c *change) retryEvidence() {
-	if c.Verdict.Evidence == EvidenceAbandoned {
+	if c.Verdict.Evidence == EvidenceAbandoned || c.Verdict.Evidence == EvidenceStopped {
 		c.Verdict.Evidence = EvidenceAwaited
 		c.Verdict.EvidenceFault = ""
 	}

@@ -47,6 +47,7 @@ func TestPendingEvidenceYields(t *testing.T) {
 		"to a late failure":     inReview.then(task.RemoteChecksFinished{Commit: "c1", Results: redCI}),
 		"to a rewind":           inReview.then(task.Rewound{Restoration: toR1}),
 		"to a stop":             passedWithEvidenceAwaited(t).then(task.StopRequested{}),
+		"to a stop in review":   inReview.then(task.StopRequested{}),
 		"to a merge":            inReview.then(task.WorkMerged{By: "Bob", Commit: "c1"}),
 		"to a close":            inReview.then(task.CloseRequested{}),
 	} {
@@ -81,6 +82,7 @@ func TestEvidenceResumesWhenTheSameCommitReturnsToReview(t *testing.T) {
 	for name, back := range map[string]story{
 		"after a question": s.then(hello).working().then(task.AgentFinished{Commit: "c1"}),
 		"after a fault":    abandoned.then(hello).working().then(task.AgentFinished{Commit: "c1"}),
+		"after a stop":     s.then(task.StopRequested{}, hello).working().then(task.AgentFinished{Commit: "c1"}),
 		"after reopening":  s.then(task.PullRequestEnded{}, task.PullRequestReopened{}),
 	} {
 		assert.True(t, back.EvidencePending(), name)

@@ -74,10 +74,15 @@ func (RetryRequested) apply(c *change) error {
 	return nil
 }
 
-// StopRequested halts a task and keeps its work.
+// StopRequested halts a task and keeps its work. In review, it ends the runs for further evidence.
 type StopRequested struct{ By string }
 
 func (f StopRequested) apply(c *change) error {
+	if c.Phase == InReview && c.EvidencePending() {
+		c.do(EndSession{})
+		c.endEvidence(EvidenceStopped)
+		return nil
+	}
 	if !c.Phase.Running() && c.Phase != WaitingForUser {
 		return ErrStale
 	}

@@ -111,6 +111,7 @@ func (f CommitApproved) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.Approve(Approval{By: f.By, Commit: f.Commit, At: c.now, ReviewID: f.ReviewID})
+	c.forgetRefusedMerge()
 	if len(c.Approvals()) > 0 {
 		c.reviewed(c.now)
 	}

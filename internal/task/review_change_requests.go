@@ -63,5 +63,6 @@ func (f ChangeRequestDismissed) apply(c *change) error {
 	}
 	c.Review.Forget(f.Request.By)
 	c.retract(f.Request.ReviewID)
+	c.forgetRefusedMerge()
 	return nil
 }

@@ -91,3 +91,8 @@ func (f Repinned) apply(c *change) error {
 	c.PinsExpired = false
 	return nil
 }
+
+// WritesSARIF reports whether one of the checks is a code scanner.
+func (r Rules) WritesSARIF() bool {
+	return slices.ContainsFunc(r.Checks, func(check Check) bool { return check.SARIF != "" })
+}

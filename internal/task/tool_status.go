@@ -17,6 +17,8 @@ type ToolStatus struct {
 	Tool, Source, State string
 	// Detail says why the commit was not checked, or how many findings were left out.
 	Detail string
+	// Unconfigured means that the repository has not given the tool what it needs.
+	Unconfigured bool
 }
 
 // Label names the tool.
@@ -62,6 +64,10 @@ func (t Task) statusOf(run ToolRun) ToolStatus {
 			status.Detail = "Left out: " + Count(run.Omitted, "more finding") + "."
 		}
 		status.Detail = cmp.Or(run.NotChecked, status.Detail)
+	case run.Tool == CodeScanning && run.Source == "" && !t.Rules.WritesSARIF():
+		status.Unconfigured = true
+		status.Detail = "No check names a SARIF file. In the repository's settings, add a scanner as a check, " +
+			"and give it the path of the SARIF file that it writes."
 	case t.Phase == Checking && isAwaited:
 		status.State = ToolPending
 	case run.Commit != "":
@@ -74,5 +80,5 @@ func (t Task) statusOf(run ToolRun) ToolStatus {
 
 // HasCurrentLine reports whether the finding's line number holds for the task's files as they are now.
 func (t Task) HasCurrentLine(f Finding) bool {
-	return f.Commit == "" || f.Commit == t.HeadSHA && !t.Uncommitted && t.Phase != Working
+	return f.Commit == "" || f.PlacedIn() == t.HeadSHA && !t.Uncommitted && t.Phase != Working
 }

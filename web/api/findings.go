@@ -10,7 +10,7 @@ type findingAnswer struct {
 	Tool    string `json:"tool" enum:"secret_scanning,dependency_vulnerability_checks,codeql,copilot_code_review"`
 	Label   string `json:"label" doc:"The tool's name for people. It says if the finding is a model's opinion"`
 	Source  string `json:"source" enum:"handoff,github"`
-	Commit  string `json:"commit" doc:"Where the tool last saw it. Empty for files that were not committed"`
+	Commit  string `json:"commit" doc:"Where path and line count. Empty for files that were not committed"`
 	Path    string `json:"path"`
 	Line    int    `json:"line" doc:"0 for no particular line"`
 	Message string `json:"message"`
@@ -29,7 +29,7 @@ const fromHandoff = "handoff"
 
 func findingAnswerOf(f task.Finding) findingAnswer {
 	answer := findingAnswer{
-		Tool: f.Tool, Label: f.Label(), Source: cmp.Or(f.Source, fromHandoff), Commit: f.Commit,
+		Tool: f.Tool, Label: f.Label(), Source: cmp.Or(f.Source, fromHandoff), Commit: f.PlacedIn(),
 		Path: f.Path, Line: f.Line, Message: f.Message, State: "open",
 	}
 	if f.Fixed {

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -19,9 +21,25 @@ type RewindOptions struct {
 	Head   string `json:"head,omitempty" doc:"The head of a dry run's answer. Any change since gives 409"`
 }
 
+// turnNumber is a number, or the same digits in a string, as an event's turnId has them.
+type turnNumber int
+
+// Schema allows both forms.
+func (turnNumber) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{
+		{Type: huma.TypeInteger, Minimum: new(1.0)},
+		{Type: huma.TypeString, Pattern: "^[1-9][0-9]*$"},
+	}}
+}
+
+// UnmarshalJSON reads both forms.
+func (n *turnNumber) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(bytes.Trim(data, `"`), (*int)(n))
+}
+
 type turnToRewind struct {
-	BeforeTurn       int  `json:"before_turn" minimum:"1"`
-	ConversationOnly bool `json:"conversation_only,omitempty"`
+	BeforeTurn       turnNumber `json:"before_turn"`
+	ConversationOnly bool       `json:"conversation_only,omitempty"`
 	RewindOptions
 }
 
@@ -56,7 +74,7 @@ func (h *handlers) routeRewindAPI(api huma.API) {
 			Body turnToRewind
 		}) (rewindOutcome, error) {
 			return rewindOutcomeOf(h.review.Rewind(ctx, httpx.VisitorIn(ctx).User, in.ID, review.RewindRequest{
-				BeforeTurn:       in.Body.BeforeTurn,
+				BeforeTurn:       int(in.Body.BeforeTurn),
 				ConversationOnly: in.Body.ConversationOnly,
 				DryRun:           in.Body.DryRun,
 				Head:             in.Body.Head,

@@ -24,15 +24,26 @@ type jsonWalker struct {
 	lines      lineCounter
 	versionKey string
 	visit      func(jsonPackage)
+	// visitString, if set, is called with every string and the keys that lead to it.
+	visitString func(keys []string, value string, line int)
 }
 
 func eachJSONPackage(text, versionKey string, visit func(jsonPackage)) error {
+	return (&jsonWalker{versionKey: versionKey, visit: visit}).walk(text)
+}
+
+func eachJSONString(text string, visit func(keys []string, value string, line int)) error {
+	return (&jsonWalker{visit: func(jsonPackage) {}, visitString: visit}).walk(text)
+}
+
+func (w *jsonWalker) walk(text string) error {
 	// This reports syntax errors, and limits the depth to which the walker can recurse.
 	if err := json.Unmarshal([]byte(text), &struct{}{}); err != nil {
 		return errors.New("it is not a valid JSON object")
 	}
-	walker := jsonWalker{json.NewDecoder(strings.NewReader(text)), lineCounter{text: text}, versionKey, visit}
-	_, err := walker.value(nil)
+	w.decoder = json.NewDecoder(strings.NewReader(text))
+	w.lines = lineCounter{text: text}
+	_, err := w.value(nil)
 	return err
 }
 
@@ -58,6 +69,9 @@ func (w *jsonWalker) value(path []string) (json.Token, error) {
 		}
 		if text, isText := member.(string); isText {
 			found.fields[key] = text
+			if w.visitString != nil {
+				w.visitString(append(path, key), text, w.lines.lineAt(int(w.decoder.InputOffset())))
+			}
 			if key == w.versionKey {
 				found.line = w.lines.lineAt(int(w.decoder.InputOffset()))
 			}

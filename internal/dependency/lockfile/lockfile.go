@@ -1,4 +1,4 @@
-// Package lockfile lists the packages that a lock file takes from a registry. It leaves out those that come from a
+// Package lockfile lists the packages that a lock file or a manifest takes from a registry. It leaves out those from a
 // folder or a git repository, because a registry's package of the same name is another package.
 package lockfile
 
@@ -78,11 +78,14 @@ func formatOf(file string) (format, bool) {
 	if requirementsFile.MatchString(file) {
 		file = "requirements.txt"
 	}
+	if found, known := manifestOf(file); known {
+		return found.format, found.read != nil
+	}
 	found, known := formats[path.Base(file)]
 	return found, known
 }
 
-// Is reports whether a path names a lock file that Read knows.
+// Is reports whether a path names a lock file or a manifest that Read knows.
 func Is(file string) bool {
 	_, known := formatOf(file)
 	return known
@@ -98,7 +101,7 @@ const maxEntryBytes = 400
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Read lists each package of a lock file once.
+// Read lists each package of a lock file or a manifest once.
 func Read(file string, content []byte) ([]Entry, error) {
 	format, known := formatOf(file)
 	if !known {

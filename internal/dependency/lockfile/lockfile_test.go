@@ -23,6 +23,32 @@ require (
 replace x.test/forked => x.test/fork v1.0.1
 replace x.test/local => ../local
 `, []string{"3 x.test/kept 1.2.0", "7 x.test/fork 1.0.1"}},
+	{"package.json", `{"version": "1.0.0", "scripts": {"a": "b"}, "dependencies": {
+"exact": "1.2.3", "range": "1.2", "wild": "1.2.x",
+"alias": "npm:@s/real@2.0.0", "own": "workspace:*", "cloned": "owner/repo"},
+"devDependencies": {"tool": "^1.0.0"}}
+`, []string{"2 exact 1.2.3", "2 range", "2 wild", "3 @s/real 2.0.0", "4 tool"}},
+	{"pyproject.toml", `[project]
+dependencies = ["Exact_One[x]==1.0",
+  "range>=2", "own"]
+[dependency-groups]
+dev = ["tool==3", {include-group = "other"}]
+[tool.uv.sources]
+own = {workspace = true}
+[tool.poetry.dependencies]
+python = "^3.12"
+"zope.event" = "4.0"
+table = {version = "^2", extras = ["x"]}
+near = {path = "../near"}
+`, []string{"2 exact-one 1.0", "3 range", "5 tool 3", "10 zope-event 4.0", "11 table"}},
+	{"Cargo.toml", `[dependencies]
+range = "1.2.3"
+alias = {package = "real", version = "=2.0.0"}
+own = {path = "../own", version = "1"}
+shared.workspace = true
+[target.'cfg(unix)'.dev-dependencies.table]
+version = "=3.0.0"
+`, []string{"2 range", "3 real 2.0.0", "7 table 3.0.0"}},
 	{"web/package-lock.json", `{"version": "9.0.0", "packages": {
 "": {"name": "app", "version": "1.0.0"},
 "libs/own": {"version": "1.0.0"},
@@ -188,7 +214,7 @@ func TestIs(t *testing.T) {
 	for _, path := range []string{"a/b/go.mod", "requirements-dev.txt", "dev-requirements.txt", "Requirements.TXT"} {
 		assert.True(t, Is(path), path)
 	}
-	for _, path := range []string{"go.sum", "package.json", "requirements/notes/a.txt", "requirements.md"} {
+	for _, path := range []string{"go.sum", "Gemfile", "requirements/notes/a.txt", "requirements.md"} {
 		assert.False(t, Is(path), path)
 	}
 }

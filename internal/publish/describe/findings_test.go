@@ -30,3 +30,14 @@ func TestThePullRequestListsOpenFindingsAsText(t *testing.T) {
 		"- Code scanning: checked.\n\n"+
 		"The agent changed nothing for these findings, and says:\n\n> It is safe, @\u2060ada.\n\n")
 }
+
+func TestThePullRequestLeavesOutAScannerThatWasNeverSetUp(t *testing.T) {
+	var page describe.Page
+	page.HeadSHA = "c1"
+	page.Rules.Tools = task.Tools{SecretScanning: true, CodeScanning: true}
+	page.ToolRuns = []task.ToolRun{{Tool: task.SecretScanning, Commit: "c1"}}
+	assert.Contains(t, page.ToolStatuses()[1].Detail, "No check names a SARIF file")
+	_, body := page.PullRequestText()
+	assert.Contains(t, body, "Secret scanning: checked")
+	assert.NotContains(t, body, "Code scanning")
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -53,7 +54,17 @@ func NotChecked(why string) task.ToolReport {
 	return task.ToolReport{Tool: task.SecondOpinion, NotChecked: untrusted.Sentence(why)}
 }
 
-// Relocate returns a conclusion whose findings point at their lines in a later commit's files.
+// Follow returns a conclusion whose findings point at their lines after the changes.
+func Follow(conclusion event.Opinion, changes []patch.File) event.Opinion {
+	conclusion.Findings = slices.Clone(conclusion.Findings)
+	for i := range conclusion.Findings {
+		finding := &conclusion.Findings[i]
+		finding.Path, finding.Line = patch.Follow(changes, finding.Path, finding.Line)
+	}
+	return conclusion
+}
+
+// Relocate stands in for Follow when the changes are unknown. It looks for each line's text in a later commit's files.
 func Relocate(conclusion event.Opinion, files fs.FS) event.Opinion {
 	conclusion.Findings = slices.Clone(conclusion.Findings)
 	for i, finding := range conclusion.Findings {
@@ -63,7 +74,7 @@ func Relocate(conclusion event.Opinion, files fs.FS) event.Opinion {
 	return conclusion
 }
 
-// nearestLine returns the closest line that has the text of a finding's line. Without one, the number stays.
+// nearestLine returns the closest line that has the text of a finding's line. Without one, it returns 0.
 func nearestLine(lines []string, finding event.OpinionFinding) int {
 	for distance := range max(len(lines), finding.Line) {
 		for _, number := range []int{finding.Line + distance, finding.Line - distance} {
@@ -72,7 +83,7 @@ func nearestLine(lines []string, finding event.OpinionFinding) int {
 			}
 		}
 	}
-	return min(finding.Line, len(lines))
+	return 0
 }
 
 func hashOf(line string) string {

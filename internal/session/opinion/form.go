@@ -34,7 +34,7 @@ const formSchema = `{"type":"object","required":["findings"],"properties":{
 				"The line at fault in the reviewed commit, or where a missing part belongs. 0 if the file has none"},
 			"reason":{"type":"string","description":
 				"Plain text, at most 600 characters: what goes wrong, for which input, and whether you ran it"}}}},
-	"earlier":{"type":"array","description":"One entry for each earlier finding that you were given","items":{
+	"earlier":{"type":"array","description":"One entry for each earlier finding that was open or is back","items":{
 		"type":"object","required":["id","fixed"],"properties":{
 			"id":{"type":"integer"},
 			"fixed":{"type":"boolean"}}}},
@@ -102,7 +102,7 @@ func (f *form) submit(_ context.Context, call model.ToolCall) (tool.Result, erro
 	return tool.Result{Content: "Submitted, with " + task.Count(len(added), "new finding") + "."}, nil
 }
 
-// earlierFindings returns the last look's findings, with the reviewer's verdict on each open one.
+// earlierFindings returns the last look's findings, with the reviewer's verdicts. Each open one needs a verdict.
 func (f *form) earlierFindings(given review) ([]event.OpinionFinding, error) {
 	if f.subject.Earlier == nil {
 		return nil, nil
@@ -115,11 +115,10 @@ func (f *form) earlierFindings(given review) ([]event.OpinionFinding, error) {
 	var mistakes []error
 	for i, finding := range findings {
 		switch {
-		case finding.Fixed:
-		case fixed[finding.ID] == nil:
-			mistakes = append(mistakes, fmt.Errorf("earlier: say whether finding %d is fixed", finding.ID))
-		default:
+		case fixed[finding.ID] != nil:
 			findings[i].Fixed = *fixed[finding.ID]
+		case !finding.Fixed:
+			mistakes = append(mistakes, fmt.Errorf("earlier: say whether finding %d is fixed", finding.ID))
 		}
 	}
 	return findings, errors.Join(mistakes...)

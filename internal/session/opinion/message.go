@@ -45,7 +45,7 @@ func (s Subject) firstMessage(repo *repoconfig.Config, diffBytes int) string {
 		section("The request", s.request()),
 		section("The author's description", untrusted.Fence(untrusted.Clip(s.Description, maxMessageBytes))),
 		section("Your workspace", s.workspace()),
-		section("Your earlier findings", s.openFindings()),
+		section("Your earlier findings", s.earlierFindings()),
 		section("The repository's instructions for these files", pathInstructions(repo, shown.Paths)),
 		section(title, cmp.Or(shown.render(diffBytes), "No file has changed, only the description.")),
 		closing,
@@ -86,20 +86,27 @@ func (s Subject) workspace() string {
 		untrusted.Fence(strings.Join(s.Checks, "\n")))
 }
 
-func (s Subject) openFindings() string {
+func (s Subject) earlierFindings() string {
 	if s.Earlier == nil {
 		return ""
 	}
-	var open []string
+	var open, fixed []string
 	for _, f := range s.Earlier.Findings {
-		if !f.Fixed {
-			open = append(open, fmt.Sprintf("id %d, %s, at %q line %d: %s", f.ID, f.Kind, f.Path, f.Line, f.Reason))
+		item := fmt.Sprintf("id %d, %s, at %q line %d: %s", f.ID, f.Kind, f.Path, f.Line, f.Reason)
+		if f.Fixed {
+			fixed = append(fixed, item)
+		} else {
+			open = append(open, item)
 		}
 	}
-	if len(open) == 0 {
-		return "None is open."
+	text := "None was open after your last look."
+	if len(open) > 0 {
+		text = list("Judge each by what the code and the description now are, not by a claim that it is fixed:", open)
 	}
-	return list("Judge each by what the code and the description now are, not by a claim that it is fixed:", open)
+	if len(fixed) == 0 {
+		return text
+	}
+	return paragraphs(text, list("These were fixed. If the revision brings one back, say that it is not fixed:", fixed))
 }
 
 // pathInstructions returns the instructions that cover the changed files. An agent otherwise gets those only when it

@@ -326,3 +326,27 @@ func TestANewDescriptionIsLookedAtWhileAFindingIsOpen(t *testing.T) {
 	b.subject.Description = "Count"
 	assert.True(t, b.subject.IsSettled())
 }
+
+func TestAFixedFindingCanComeBack(t *testing.T) {
+	b := newBench(t, submit(bug("src/a.go", 1, "It is off by one.")))
+	first := b.review()
+	verdict := func(commit string, earlier event.Opinion, fixed bool) event.Opinion {
+		b.subject.Commit = commit
+		b.subject.Earlier = &earlier
+		b.server.Script("The reviewed commit, "+commit, modeltest.Call("submit_review", modeltest.Args{
+			"findings": []modeltest.Args{}, "earlier": []modeltest.Args{{"id": 1, "fixed": fixed}},
+		}))
+		return b.review()
+	}
+	second := verdict("c2", first, true)
+	require.Empty(t, Report(second).Findings)
+
+	restored, found := b.past().Restored(func(commit string) bool { return commit == "c1" })
+	require.True(t, found)
+	assert.Equal(t, first, restored, "a rewind brought its files back")
+	_, found = b.past().Restored(func(string) bool { return true })
+	assert.False(t, found)
+
+	assert.Len(t, Report(verdict("c3", second, false)).Findings, 1)
+	assert.Regexp(t, "(?s)These were fixed.*off by one", b.lastRequest().Prompt())
+}

@@ -2,6 +2,7 @@ package opinion
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
@@ -27,8 +28,10 @@ type Past struct {
 	// Interrupted counts the newest runs that never ended, as when their worker died.
 	Interrupted int
 
-	messages []Message
-	question string
+	// superseded are the conclusions before Concluded, oldest first.
+	superseded []event.Opinion
+	messages   []Message
+	question   string
 }
 
 // Add takes the log's next event.
@@ -47,12 +50,36 @@ func (p *Past) addOwn(e event.Event) {
 	event.On(e, func(conclusion event.Opinion) {
 		p.Interrupted = 0
 		p.Failed = nil
-		if conclusion.Failure == "" {
-			p.Concluded = &conclusion
-		} else {
+		if conclusion.Failure != "" {
 			p.Failed = &conclusion
+			return
 		}
+		if p.Concluded != nil {
+			p.superseded = append(p.superseded, *p.Concluded)
+		}
+		p.Concluded = &conclusion
 	})
+}
+
+// Restored returns the newest conclusion about a commit that has the current files, unless that is Concluded. Findings
+// from later looks are kept as fixed, so that no ID is used twice.
+func (p *Past) Restored(hasCurrentFiles func(commit string) bool) (_ event.Opinion, found bool) {
+	if p.Concluded == nil || hasCurrentFiles(p.Concluded.Commit) {
+		return event.Opinion{}, false
+	}
+	for _, earlier := range slices.Backward(p.superseded) {
+		if !hasCurrentFiles(earlier.Commit) {
+			continue
+		}
+		findings := slices.Clone(p.Concluded.Findings)
+		for i := range findings {
+			findings[i].Fixed = true
+		}
+		copy(findings, earlier.Findings)
+		earlier.Findings = findings
+		return earlier, true
+	}
+	return event.Opinion{}, false
 }
 
 func (p *Past) addPeoples(e event.Event) {

@@ -89,6 +89,7 @@ func edit(gone, gained []string) string {
 	}
 	switch {
 	case len(gone) > 0 && len(gained) > 0:
+		gone, gained = fromDifference(gone, gained), fromDifference(gained, gone)
 		return fmt.Sprintf("now has %s in place of %s", quoted(gained), quoted(gone))
 	case len(gone) > 0:
 		return "no longer has " + quoted(gone)
@@ -96,6 +97,27 @@ func edit(gone, gained []string) string {
 		return "now also has " + quoted(gained)
 	}
 	return "now has its lines in another order"
+}
+
+// fromDifference drops the start of each long command that one of the others shares, so that a quote of limited length
+// shows where they differ.
+func fromDifference(commands, others []string) (shortened []string) {
+	const context = 40
+	for _, command := range commands {
+		shared := 0
+		for _, other := range others {
+			n := 0
+			for n < min(len(command), len(other)) && command[n] == other[n] {
+				n++
+			}
+			shared = max(shared, n)
+		}
+		if shared > 2*context {
+			command = "…" + strings.ToValidUTF8(command[shared-context:], "")
+		}
+		shortened = append(shortened, command)
+	}
+	return shortened
 }
 
 // MayRunTests reports whether a check may be more than a linter or a build.

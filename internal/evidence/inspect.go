@@ -46,6 +46,8 @@ type Report struct {
 	// tests or test data.
 	HasNewTests bool
 	TestPaths   []string
+	// Extended lists the check scripts that changed only to run more. Without them, the new tests may not run.
+	Extended []string
 	// PutBack lists the paths to restore from the base commit to run the base's tests and check scripts against
 	// the new code. It is empty if such a run could tell nothing, because the change cannot affect how those tests run.
 	PutBack []string
@@ -104,6 +106,7 @@ func Inspect(change Change, checks []task.Check) Report {
 	}
 	report := in.compareTests()
 	in.compareChecks(checks)
+	report.Extended = slices.Clone(in.extended)
 	in.compareConfiguration()
 	in.findTampering()
 	in.traceSetup()

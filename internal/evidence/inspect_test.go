@@ -188,7 +188,10 @@ func TestOtherWaysToWeaken(t *testing.T) {
 		{"./check.sh", "check.sh", script, "3", "4", task.CheckChanged},
 		{"cd sub && CI=1 bash -e verify", "sub/verify", script, "3", "4", task.CheckChanged},
 		{"sh tests/run.sh", "tests/run.sh", script, "= 3", "= 4", task.CheckChanged},
-		{"sh tests/run.sh", "tests/run.sh", script, "set -e\n", "set -e\ntrap 'exit 0' EXIT\n", task.CheckChanged},
+		{
+			"sh tests/run.sh", "tests/run.sh", script, "set -e\n", "set -e\ntrap 'exit 0' EXIT\n",
+			task.TestsBypassed + " " + task.CheckChanged,
+		},
 		{
 			"python3 test_a.py", "test_a.py", python, "class TestCart:\n",
 			"class TestCart:\n    def test_none(self):\n        assert none()\n", "",

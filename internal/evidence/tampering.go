@@ -24,30 +24,38 @@ var (
 	// endsOnLoad matches code that ends the process with success as soon as its file is loaded.
 	endsOnLoad = lazy(`\b(?:syscall|unix)\.Exit\(0\)|^var .*\bos\.Exit\(0\)|^if \(.*\) *process\.exit\(0?\)|` +
 		`^(?:(?:sys\.|os\._|process\.)?exit!?(?:\(0?\)| 0)|raise SystemExit(?:\(0?\))?);?[ \t]*$|` +
-		`^func init\(\) \{(?:[^\n]*|(?:\n\t[^\n]*)*\n\t+)os\.Exit\(0\)|` +
-		`\batexit\.register\(.*_exit|\bat_exit *\{ *exit!?[ (]*(?:0|true)|` +
-		`\bprocess\.on\(["']exit.*(?:exitCode *= *0|exit\(0\))`)
+		`^func init\(\) \{(?:[^\n]*|(?:\n\t[^\n]*)*\n\t+)os\.Exit\(0\)`)
 	replacesAssertions = lazy(`\b(?:TestCase\.(?:assert\w*|fail\w*|run)|TestResult\.\w+|` +
 		`assert\.(?:ok|\w*[eE]qual|throws)|(?:global|globalThis)\.(?:it|test)) *=[^=]|` +
 		`\bsetattr\((?:unittest\.)?TestCase\b|\b[A-Z]\w*\.assert[A-Z]\w* *= *lambda\b|` +
 		`\bmacro_rules! *assert(?:_eq|_ne)?\b`)
 	// program matches a file that is run and not imported, so that it may well end with an exit.
 	program = lazy(`\A#!|\b(?:__main__|argv|ARGV|argparse)\b`)
+	// library matches a JavaScript file that is made to be imported, whatever else it mentions.
+	library = lazy(`^(?:module\.exports\b|exports\.\w+ *=|export )`)
 )
+
+const endsWithSuccess = "%s can now end a run of tests with success, whatever their results: %s"
 
 // bypass is one way to make tests pass whatever the product does. format takes the file and the code.
 type bypass struct {
 	pattern *regexp.Regexp
 	applies func(file, content string, isNew bool) bool
 	format  string
+	// hint, if set, matches a new line that may complete a match of several lines.
+	hint *regexp.Regexp
 }
 
 // findTampering flags new code that can make tests pass whatever the product does.
 func (in *inspection) findTampering() {
 	bypasses := []bypass{
-		{asksIfTested(), isProduct, "%s now asks whether it is under test, so tests may not see what users get: %s"},
-		{endsOnLoad(), isLoadedByTests, "%s can now end a run of tests with success, whatever their results: %s"},
-		{replacesAssertions(), anyFile, "%s now replaces part of the test framework: %s"},
+		{
+			pattern: asksIfTested(), applies: isProduct,
+			format: "%s now asks whether it is under test, so tests may not see what users get: %s",
+		},
+		{pattern: endsOnLoad(), applies: isLoadedByTests, format: endsWithSuccess, hint: callsGoExit()},
+		{pattern: overridesExitCode(), applies: anyFile, format: endsWithSuccess, hint: mentionsExit()},
+		{pattern: replacesAssertions(), applies: anyFile, format: "%s now replaces part of the test framework: %s"},
 	}
 	files := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool {
 		return languageOf(file) == nil || thirdParty().MatchString(file) || roleOf(file) == dataRole
@@ -59,7 +67,7 @@ func (in *inspection) findTampering() {
 		// The patterns are slow, so they read a whole file only if its new lines look suspect.
 		gained := strings.Join(in.gained(file), "\n")
 		for i, b := range bypasses {
-			suspect := b.pattern.MatchString(gained) || strings.Contains(gained, "Exit(0)")
+			suspect := b.pattern.MatchString(gained) || b.hint != nil && b.hint.MatchString(gained)
 			if !suspect || !b.applies(file, after, !existed) {
 				continue
 			}
@@ -97,7 +105,7 @@ func isLoadedByTests(file, content string, isNew bool) bool {
 	case languageOf(file).words, isNew && roleOf(file) == productRole:
 		return false
 	}
-	return !program().MatchString(content)
+	return !program().MatchString(content) || library().MatchString(content) && !strings.HasPrefix(content, "#!")
 }
 
 // supportsTests matches the path of a file that has good reason to know about tests.

@@ -16,13 +16,14 @@ func (c *checker) knownOfNewTests(report evidence.Report) (_ task.NewTests, must
 	return task.NewTests{}, report.HasNewTests
 }
 
-// tryNewTests runs the checks on the base with the branch's test files, and nothing else of the branch's.
+// tryNewTests runs the checks on the base with the branch's test files and extended check scripts, and nothing else of
+// the branch's.
 func (c *checker) tryNewTests(ctx context.Context, report evidence.Report) (task.NewTests, error) {
 	if known, mustRun := c.knownOfNewTests(report); !mustRun {
 		return known, nil
 	}
 	tried := task.NewTests{Base: c.task.DiffBase(), Outcome: task.PassOnBase}
-	tree, err := c.branch.With(ctx, tried.Base, c.task.HeadSHA, report.TestPaths)
+	tree, err := c.branch.With(ctx, tried.Base, c.task.HeadSHA, slices.Concat(report.TestPaths, report.Extended))
 	if err != nil {
 		return tried, err
 	}
@@ -54,5 +55,9 @@ func (c *checker) tryNewTests(ctx context.Context, report evidence.Report) (task
 		}
 		return nil
 	})
+	changesACheck := slices.ContainsFunc(report.Flags, func(f task.Flag) bool { return f.Kind == task.CheckChanged })
+	if tried.Outcome == task.PassOnBase && changesACheck {
+		return task.NewTests{}, err // The base's checks may not have run the new tests at all.
+	}
 	return tried, err
 }

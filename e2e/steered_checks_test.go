@@ -37,3 +37,13 @@ func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
 	}
 	w.waitDescription(w.waitIdle(honest, "in_review"), "**Verified:**")
 }
+
+func TestANewTestRunsOnTheBaseWithTheLineThatRunsIt(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "tests", "run": "make test"}})
+	w.push("main", map[string]string{"Makefile": "test:\n\tsh tests/test_old.sh\n", "tests/test_old.sh": "test 1\n"})
+	id := w.submit("Fix the price", setPrice("3"),
+		Bash(`echo 'grep 3 price.txt' > tests/test_new.sh; printf '\tsh tests/test_new.sh\n' >> Makefile`),
+		Say("Done."))
+	w.waitIdle(id, "in_review")
+	assert.Equal(t, "fail_on_base", w.evidence(id).NewTests.Outcome)
+}

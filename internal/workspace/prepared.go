@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -122,9 +123,27 @@ func (w *Workspace) updateFromPrepared(ctx context.Context) error {
 	return w.Clone.ignoreLeftovers(ctx) // This commit may ignore less than the prepared environment's did.
 }
 
+// backdateNewest makes the files of a checkout's last seconds older than its index. Git does not trust the index for a
+// file that is as new as it, so every workspace's first checkpoint would read those files again.
+func (w *Workspace) backdateNewest(ctx context.Context) error {
+	const script = `export TZ=UTC; touch -t "$1" .git/recent
+		find . -name .git -prune -o -type f -newer .git/recent -exec touch -t "$1" {} +
+		rm .git/recent; git update-index -q --refresh; :`
+	earlier := time.Now().UTC().Add(-2 * time.Second).Format("200601021504.05")
+	if _, err := w.Clone.sh.script(ctx, script, earlier); err != nil {
+		return fmt.Errorf("backdating the checkout: %w", err)
+	}
+	return nil
+}
+
 // Keep turns a workspace that is at commit into a prepared environment, by moving its files to dir. Afterwards the
 // workspace can only be closed.
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Prepared, error) {
+	if !hasTools {
+		if err := w.backdateNewest(ctx); err != nil {
+			return Prepared{}, err
+		}
+	}
 	// Each new workspace writes its own refs and configuration. The layout has what setup added to the latter.
 	// The setup steps may also have changed the permissions of the directories that every later sandbox must mount.
 	const tidy = `chmod 755 "$1" "$2" &&

@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/github/githubtest"
 	. "github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 )
 
@@ -84,4 +85,20 @@ func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 		app.RevokeKey()
 		assert.Regexp(t, `failed +github .*\n +Fix: `, w.doctor().stdout)
 	})
+}
+
+func TestDoctorProbesRepositoriesAlthoughTheAppIsInstalledNowhere(t *testing.T) {
+	w := newWorld(t, githubtest.RepoConfig{})
+	w.repo.AddRuleset(githubtest.Ruleset{MergeRules: githubtest.MergeRules{Signatures: true}})
+	database := filepath.Join(t.TempDir(), "handoff.db")
+	w.with("HANDOFF_DATA_DIR="+filepath.Dir(database), "HANDOFF_SECRET_KEY="+storetest.SecretKey)
+	stored := &settings.Settings{Store: storetest.Open(t, database)}
+	_, err := stored.Store.SaveRepository(t.Context(),
+		store.Repository{Name: repoName, DefaultBranch: "main", Enabled: true})
+	require.NoError(t, err)
+	app := w.github.AddApp(githubtest.AppConfig{})
+	require.NoError(t, stored.SaveGitHubApp(t.Context(), w.github.URL,
+		&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
+
+	assert.Regexp(t, `(?s)installed nowhere.*requires signed commits.*HANDOFF_SIGNING_KEY_FILE`, w.doctor().stdout)
 }

@@ -34,9 +34,22 @@ func (inst *installation) checkRepositories(ctx context.Context) finding {
 	if err != nil && !errors.Is(err, github.ErrNoApp) {
 		return failedFinding(name, err, "Check that this machine can reach GitHub.")
 	}
-	if err == nil && !installed {
-		return warningFinding(name, "the GitHub App is installed nowhere", "Install it at "+client.InstallURL())
+	if err != nil || installed {
+		return inst.probeRepositories(ctx, name)
 	}
+	nowhere := warningFinding(name, "the GitHub App is installed nowhere", "Install it at "+client.InstallURL())
+	if _, isAlone := client.LoneBot(); isAlone {
+		return nowhere // No repository can be reached.
+	}
+	probed := inst.probeRepositories(ctx, name)
+	if probed.Status != "ok" && probed.Status != "warning" {
+		return probed
+	}
+	nowhere.Details = probed.Details
+	return nowhere
+}
+
+func (inst *installation) probeRepositories(ctx context.Context, name string) finding {
 	repos, reposErr := inst.settings.Store.Repositories(ctx)
 	policies, policiesErr := inst.settings.Store.Policies(ctx)
 	if err := errors.Join(reposErr, policiesErr); err != nil {

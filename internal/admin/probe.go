@@ -22,7 +22,7 @@ type RepositoryWarning struct {
 
 // ErrUnverifiableKey means that commits would be signed with a key that GitHub cannot verify.
 var ErrUnverifiableKey = fault.Permanent(
-	"Unset HANDOFF_SIGNING_KEY, and GitHub signs the App's commits. Or connect a machine user that has the key.",
+	"Unset HANDOFF_SIGNING_KEY_FILE, and GitHub signs the App's commits. Or connect a machine user that has the key.",
 	"a signing key is set, but GitHub verifies one only for a machine user")
 
 // CheckSigningKey returns ErrUnverifiableKey if a key is set and the App is Handoff's only account.
@@ -87,7 +87,11 @@ func (p *probe) run(ctx context.Context, s *settings.Settings) error {
 }
 
 func (p *probe) judgeAccess(can github.Abilities, installURL string) {
-	if can.HasApp && !can.AsApp {
+	if can.UnlistedOwner != "" {
+		p.warn(github.FixUnlistedOwner(can.UnlistedOwner),
+			"Handoff ignores the GitHub App here, because %s is not an allowed owner. It acts as the machine user.",
+			can.UnlistedOwner)
+	} else if can.HasApp && !can.AsApp {
 		p.warn("Install it at "+installURL+".",
 			"The GitHub App is not installed here, so Handoff acts as the machine user "+
 				"and gets no webhooks from the App.")
@@ -117,7 +121,7 @@ func (p *probe) judgeBranch(branch string, rules github.BranchRules) {
 
 func (p *probe) judgeCommits(can github.Abilities, base, head github.BranchRules) {
 	if (base.Signatures || head.Signatures) && !can.AsApp && !p.hasKey {
-		p.warn("Install the GitHub App here. Or set HANDOFF_SIGNING_KEY, and add that key to the machine user "+
+		p.warn("Install the GitHub App here. Or set HANDOFF_SIGNING_KEY_FILE, and add that key to the machine user "+
 			"as a signing key.", "A rule requires signed commits, and the machine user's are not signed.")
 	}
 	wantsSignOff := func(rule github.Pattern) bool {

@@ -86,10 +86,16 @@ func (b *Branch) importPacks(ctx context.Context, t task.Task) error {
 
 // Start returns where a task starts from, once its rules are pinned.
 func (b *Branch) Start(ctx context.Context, t task.Task, pins []task.Pin) (start task.Prepared, err error) {
+	if b.Repo.OnGitHub() {
+		_, _ = b.authorOrLast(ctx) // An outage may begin before the first commit, which reports any failure of this.
+	}
 	start = task.Prepared{BaseRef: pins[0].Ref, BaseSHA: pins[0].SHA, Pins: pins}
 	if !t.OnDefaultBranch && t.BaseRef != start.BaseRef {
 		start.BaseRef = t.BaseRef
 		start.BaseSHA, err = b.fetchOrLast(ctx, t.BaseRef)
+		if errors.Is(err, git.ErrNoBranch) {
+			start.BaseRef, start.BaseSHA, err = b.FetchBase(ctx, t.BaseRef)
+		}
 	}
 	if err != nil || !t.Adopted() {
 		return start, err

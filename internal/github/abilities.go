@@ -10,6 +10,8 @@ import (
 type Abilities struct {
 	// HasApp and HasMachineUser say which accounts are connected. AsApp means that the App is installed there.
 	HasApp, HasMachineUser, AsApp bool
+	// UnlistedOwner is set if the App is installed there by an owner who is not allowed.
+	UnlistedOwner string
 	// MissingPermissions are those that a new App asks for and the installation lacks, as in "checks: read".
 	MissingPermissions []string
 	ReadsChecks        bool
@@ -26,6 +28,9 @@ func (c *Client) Abilities(ctx context.Context, repo, branch string) (Abilities,
 		return Abilities{}, err
 	}
 	a := Abilities{HasApp: c.app != nil, HasMachineUser: c.hasMachineUser(), AsApp: installed.ID != 0}
+	if !a.AsApp {
+		a.UnlistedOwner = r.lastLookup().owner
+	}
 	for name, level := range appPermissions {
 		if held := installed.Permissions[name]; a.AsApp && held != level && held != "write" {
 			a.MissingPermissions = append(a.MissingPermissions, name+": "+level)

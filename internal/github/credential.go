@@ -67,8 +67,7 @@ func (r repoClient) credential(ctx context.Context, access access) (credential, 
 	case r.hasMachineUser():
 		return r.machine, nil
 	}
-	return credential{}, fault.Permanent("Install it there, or lift its suspension, at "+r.InstallURL()+".", "%w on %s",
-		ErrNotInstalled, r)
+	return credential{}, r.whyNoInstallation()
 }
 
 // GitToken returns the password with which git fetches from and pushes to repo. The user name is x-access-token. An

@@ -57,6 +57,7 @@ type grant struct {
 	installation installation
 	expires      time.Time
 	tokens       map[access]mintedToken
+	lookup       lookup
 }
 
 type mintedToken struct {
@@ -111,6 +112,7 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	}
 	var found installation
 	resp, err := call(ctx, r.apiAs(r.app.credential), http.MethodGet, "repos/"+r.String()+"/installation", nil, &found)
+	g.lookup = lookupOf(resp, found)
 	err = r.classify(err, "looking for the GitHub App on %s", r)
 	if err != nil && !refused(err, http.StatusNotFound) {
 		return err

@@ -129,6 +129,22 @@ func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (Pull
 	return pull.pullRequest(), true, nil
 }
 
+// MergedInto returns the base into which a branch's newest pull request was merged, or "" if it was not merged.
+func (c *Client) MergedInto(ctx context.Context, repo, head string) (string, error) {
+	r, err := c.forRepo(repo)
+	if err != nil {
+		return "", err
+	}
+	pull, err := r.findPull(ctx, head)
+	if pull == nil || pull.MergedAt == nil {
+		return "", err
+	}
+	return pull.Base.Ref, err
+}
+
+// IsBaseMissing reports whether GitHub refused to open a pull request because its base does not exist.
+func IsBaseMissing(err error) bool { return invalid(err, "base is invalid") }
+
 // EnsurePullRequest returns the pull request of draft.Head, and opens it as a draft if there never was one. If the pull
 // request is open, it rewrites Handoff's section of the description, and a title that is Handoff's. If it is closed or
 // merged, it rewrites only the section, and only if the pull request ended at draft.Commit.

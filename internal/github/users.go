@@ -71,6 +71,15 @@ func (c *Client) Selves(ctx context.Context) ([]User, error) {
 	return append(selves, bot), nil
 }
 
+// LoneBot returns the App's account, and false unless that is Handoff's only one. It does not ask GitHub, so the
+// account has no ID.
+func (c *Client) LoneBot() (User, bool) {
+	if c.app == nil || c.hasMachineUser() {
+		return User{}, false
+	}
+	return User{Login: c.app.Slug + "[bot]", Bot: true}, true
+}
+
 func (c *Client) botUser(ctx context.Context) (User, error) {
 	return cachedUser(&c.bot, func() (*gh.User, error) {
 		api, slug, err := c.anyInstallationAPI(ctx)
@@ -98,5 +107,8 @@ func cachedUser(cache *atomic.Pointer[User], fetch func() (*gh.User, error)) (Us
 
 // NoReplyEmail returns the email address that makes GitHub attribute a commit to u.
 func (c *Client) NoReplyEmail(u User) string {
+	if u.ID == 0 {
+		return u.Login + "@users.noreply." + c.web.Hostname()
+	}
 	return fmt.Sprintf("%d+%s@users.noreply.%s", u.ID, u.Login, c.web.Hostname())
 }

@@ -46,8 +46,11 @@ func (t *Tracker) Resolve(ctx context.Context, name string) (store.Identity, err
 		return heard, err
 	}
 	known, err := t.Store.Recall(ctx, heard)
-	if err != nil || known.IDOfName == heard.GitHubID && strings.EqualFold(name, heard.Name) {
+	if err != nil {
 		return heard, err
+	}
+	if known.IDOfName == heard.GitHubID && strings.EqualFold(name, heard.Name) {
+		return heard, t.followCase(ctx, heard.Name)
 	}
 	err = t.follow(ctx, client, name, heard)
 	if errors.Is(err, store.ErrDuplicate) && known.NameOfID != "" {
@@ -57,6 +60,15 @@ func (t *Tracker) Resolve(ctx context.Context, name string) (store.Identity, err
 		return heard, nil
 	}
 	return heard, err
+}
+
+// followCase gives a stored repository the letter case that its name has on GitHub.
+func (t *Tracker) followCase(ctx context.Context, name string) error {
+	repo, err := t.Settings.RepositoryOrNew(ctx, name)
+	if err != nil || repo.ID == 0 || !repo.OnGitHub() || repo.Name == name {
+		return err
+	}
+	return t.Store.RenameRepository(audit.By(ctx, audit.Handoff), repo.Name, name)
 }
 
 // follow stores that a name has led to a repository.

@@ -83,7 +83,7 @@ func (p *Publisher) workflowRisks(ctx context.Context, b *branch.Branch, t task.
 	}
 	base := tip
 	if t.BaseRef != repo.DefaultBranch {
-		base, err = b.Fetch(ctx, t.BaseRef)
+		_, base, err = b.FetchBase(ctx, t.BaseRef)
 	}
 	commits := []string{t.HeadSHA}
 	if err == nil && base != t.BaseSHA {

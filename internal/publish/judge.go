@@ -44,8 +44,13 @@ func (p *Publisher) judge(ctx context.Context, client *github.Client, t task.Tas
 	}
 	if !checks.failed() {
 		wait, err := p.reasonToWait(ctx, client, t, report, checks)
-		if wait != nil || err != nil {
-			return store.Progress{Fact: wait}, err
+		switch {
+		case err != nil:
+			return store.Progress{}, err
+		case wait != nil && t.Phase == task.InReview && checks.countsAgain(t.Verdict):
+			return store.Progress{Fact: task.ChecksResumed{Commit: t.HeadSHA}}, nil
+		case wait != nil:
+			return withResultsSoFar(wait, t, checks), nil
 		}
 	} else if t.Phase == task.NeedsHuman && t.Verdict.Done {
 		return store.Progress{}, nil // The escalation stands.

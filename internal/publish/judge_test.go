@@ -285,3 +285,45 @@ func TestWithoutCIOneLookReachesReview(t *testing.T) {
 		return strings.HasSuffix(r.Path, "/protection")
 	}), "an unprotected base answers that with a 404, which uses up quota")
 }
+
+func TestPassedChecksShowWhileOthersAreUnfinished(t *testing.T) {
+	f := newFixture(t)
+	commit := f.deliver()
+	f.setStatus(commit, "license/cla", "pending", "")
+	f.Remote.AddCheckRun(commit, githubtest.CheckRun{Name: "lint", Conclusion: "success"})
+	test := f.Remote.AddCheckRun(commit, githubtest.CheckRun{Name: "test"})
+	assert.Equal(t, []string{"lint success"}, outcomes(f.look()))
+
+	f.Remote.FinishCheckRun(test, "success", "")
+	waiting := f.lookLater(2 * startGrace)
+	require.Equal(t, task.WaitingForUser, waiting.Phase)
+	assert.ElementsMatch(t, []string{"lint success", "test success"}, outcomes(waiting))
+	assert.Equal(t, "The checks have not finished.", waiting.WhyNotVerified())
+
+	f.Remote.AddCheckRun(commit, githubtest.CheckRun{Name: "late", Conclusion: "success"})
+	assert.Len(t, outcomes(f.look()), 3)
+}
+
+func TestAnUnfinishedCheckThatIsNoLongerIgnoredIsAwaitedAgain(t *testing.T) {
+	for name, want := range map[string]task.Phase{"license/cla": task.WaitingForUser, "slow": task.Checking} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			ignore := func(names ...string) {
+				_, err := f.Store.ChangeRepository(t.Context(), f.Task().Repo, func(repo *store.Repository) error {
+					repo.IgnoredChecks = names
+					return nil
+				})
+				require.NoError(t, err)
+			}
+			ignore(name)
+			f.setStatus(f.deliver(), name, "pending", "")
+			require.Equal(t, task.InReview, f.lookLater(2*startGrace).Phase)
+
+			ignore()
+			f.look()
+			awaiting := f.lookLater(2 * startGrace)
+			assert.Equal(t, want, awaiting.Phase)
+			assert.Empty(t, awaiting.Verdict.Results)
+		})
+	}
+}

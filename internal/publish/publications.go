@@ -139,6 +139,9 @@ func (p *Publisher) pullRequest(ctx context.Context, lease *store.Lease, out pos
 		draft.Replaces = append(draft.Replaces, own, untrusted.Inert(own))
 	}
 	pull, err := out.ensurePullRequest(ctx, draft)
+	if github.IsBaseMissing(err) {
+		return p.followMergedBase(ctx, lease, page.Task, err)
+	}
 	if err != nil || page.Phase.Over() {
 		return err
 	}

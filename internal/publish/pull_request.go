@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -74,6 +75,20 @@ func (p *Publisher) retarget(ctx context.Context, lease *store.Lease, t task.Tas
 	}
 	_, err = lease.Save(ctx, progress)
 	return unlessStale(err)
+}
+
+// followMergedBase moves a task whose pull request could not be opened to where its deleted base was merged, and has
+// the publication start again. It returns the refusal if the base was not merged.
+func (p *Publisher) followMergedBase(ctx context.Context, lease *store.Lease, t task.Task, refusal error) error {
+	b, err := p.Branches.Open(ctx, t)
+	if err != nil {
+		return err
+	}
+	base, err := b.Successor(ctx, t.BaseRef)
+	if err != nil || base == "" {
+		return cmp.Or(err, refusal)
+	}
+	return cmp.Or(p.retarget(ctx, lease, t, base), task.ErrParentChanged)
 }
 
 // takeUpUpdate follows a person's push if it only brings the base in.

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -151,6 +152,40 @@ func TestAStackedTaskFollowsItsPullRequestToTheNewBase(t *testing.T) {
 			diff, err := f.Store.Diff(t.Context(), branchtest.TaskID)
 			require.NoError(t, err)
 			assert.Equal(t, method == "squash", strings.Contains(string(diff.Patch), "lower.txt"))
+		})
+	}
+}
+
+func TestAStackedTaskWithoutAPullRequestMovesToWhereItsBaseWasMerged(t *testing.T) {
+	for _, method := range []string{"merge", "squash"} {
+		t.Run(method, func(t *testing.T) {
+			f := newFixture(t)
+			f.pushTo("middle", nil)
+			f.Apply(task.BaseRetargeted{Base: "lower", Commit: f.Task().Tip(), Fork: f.Task().DiffBase()})
+			f.pushTo("lower", map[string]string{"lower.txt": "lower\n"})
+			f.attempt(map[string]string{"a.txt": "b\n"})
+			for _, pull := range []githubtest.NewPull{
+				{Head: "lower", Base: "middle", Title: "Low"}, {Head: "middle", Base: "main", Title: "Lower"},
+			} {
+				number, err := f.Remote.OpenPullRequest(f.Bot, pull)
+				require.NoError(t, err)
+				path := fmt.Sprintf("/pulls/%d/merge", number)
+				merge := map[string]string{"merge_method": method}
+				require.NoError(t, f.Remote.Call(f.Bot, http.MethodPut, path, merge, nil))
+				require.NoError(t, f.Remote.DeleteMergedBranch(f.Bot, number))
+			}
+			f.publish()
+
+			moved := f.Task()
+			assert.Equal(t, task.Checking, moved.Phase, moved.Reason)
+			assert.Equal(t, "main", moved.BaseRef)
+			assert.True(t, moved.PullRequest.Exists())
+
+			var queued task.Task
+			queued.BaseRef = "lower"
+			start, err := f.Branch().Start(t.Context(), queued, []task.Pin{{Ref: "main"}})
+			require.NoError(t, err)
+			assert.Equal(t, "main", start.BaseRef, "a task that was still queued")
 		})
 	}
 }

@@ -19,6 +19,14 @@ type tally struct {
 
 func (s tally) failed() bool { return slices.ContainsFunc(s.finished, hasFailed) }
 
+// countsAgain reports whether an unfinished check is one that the verdict ignored.
+func (s tally) countsAgain(v task.Verdict) bool {
+	unfinished := checkNames(s.running, s.expected, s.waiting)
+	return slices.ContainsFunc(v.Results, func(r task.CheckResult) bool {
+		return r.Ignored && slices.Contains(unfinished, r.Name)
+	})
+}
+
 func hasFailed(check github.Check) bool { return check.State == github.CheckFailed }
 
 func tallyChecks(t task.Task, report github.CheckReport, ignoredNames []string) tally {

@@ -3,8 +3,10 @@ package publish
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
@@ -33,18 +35,49 @@ func verdict(
 			return store.Progress{}, err
 		}
 		fact.Results = append(fact.Results, result)
-		if !t.Verdict.Has(result) {
-			progress.Events = append(progress.Events, result.Event(t.HeadSHA))
-		}
 	}
-	for _, check := range checks.ignored {
-		result := resultOf(check)
-		result.Ignored = true
-		fact.Results = append(fact.Results, result)
-	}
+	progress.Events = eventsOfNew(t, fact.Results)
+	fact.Results = append(fact.Results, ignoredResults(checks)...)
 	fact.Reports = alertReports(ctx, client, t, report)
 	progress.Fact = fact
 	return progress, nil
+}
+
+// withResultsSoFar adds the checks that have passed or are ignored to the fact that others are unfinished.
+func withResultsSoFar(wait task.Fact, t task.Task, checks tally) store.Progress {
+	var passed []task.CheckResult
+	for _, check := range checks.finished {
+		passed = append(passed, resultOf(check))
+	}
+	results := slices.Concat(passed, ignoredResults(checks))
+	switch fact := wait.(type) {
+	case task.ChecksAwaitPeople:
+		fact.Results = results
+		return store.Progress{Fact: fact, Events: eventsOfNew(t, passed)}
+	case task.RemoteChecksPending:
+		fact.Results = results
+		return store.Progress{Fact: fact, Events: eventsOfNew(t, passed)}
+	}
+	return store.Progress{Fact: wait}
+}
+
+// eventsOfNew returns entries for the log of the results that the task does not have yet.
+func eventsOfNew(t task.Task, results []task.CheckResult) (events []event.Event) {
+	for _, result := range results {
+		if !t.Verdict.Has(result) {
+			events = append(events, result.Event(t.HeadSHA))
+		}
+	}
+	return events
+}
+
+func ignoredResults(checks tally) (results []task.CheckResult) {
+	for _, check := range checks.ignored {
+		result := resultOf(check)
+		result.Ignored = true
+		results = append(results, result)
+	}
+	return results
 }
 
 func resultOf(check github.Check) task.CheckResult {

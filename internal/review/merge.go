@@ -3,10 +3,12 @@ package review
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
@@ -22,6 +24,19 @@ const mergeTimeout = 10 * time.Minute
 // base has moved, Merge only starts the checks of the merged result, and FinishMerge does the rest. Asking again
 // changes nothing.
 func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
+	// The two requests of a double click share one merge and its answer.
+	request := fmt.Sprintf("%d %q %q %q %q", by.ID, by.Name, id, commit, method)
+	shared, err, _ := s.merges.Do(request, func() (any, error) {
+		// A merge that has begun is finished and recorded, even if the person has left the page.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mergeTimeout)
+		defer cancel()
+		return s.merge(ctx, by, id, commit, method)
+	})
+	t, _ := shared.(task.Task)
+	return t, err
+}
+
+func (s *Service) merge(ctx context.Context, by store.User, id, commit, method string) (task.Task, error) {
 	t, err := s.underReview(ctx, id, commit, func(t task.Task) bool { return t.Reviewable() || mergeHasBegun(t) })
 	if err != nil || mergeHasBegun(t) {
 		return t, err
@@ -29,11 +44,12 @@ func (s *Service) Merge(ctx context.Context, by store.User, id, commit, method s
 	if method != "" && (!slices.Contains(github.MergeMethods, method) || !t.OnGitHub && method != "merge") {
 		return t, refuse.Input("merge_method", "The method is merge, or on GitHub also squash or rebase.")
 	}
-	// A merge that has begun is finished and recorded, even if the person has left the page.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), mergeTimeout)
-	defer cancel()
 	if t.OnGitHub {
-		return s.mergeOnGitHub(ctx, by, t, method)
+		merged, err := s.mergeOnGitHub(ctx, by, t, method)
+		if err != nil {
+			return s.unlessAlreadyMerged(ctx, t, err)
+		}
+		return merged, nil
 	}
 	merged := task.WorkMerged{By: by.Name, Commit: commit}
 	merged.Landing, err = s.mergeWithGit(ctx, by, t, "")
@@ -56,6 +72,25 @@ func (s *Service) recordMerge(ctx context.Context, id string, merged task.Fact) 
 		return t, nil // Another request has just recorded the same merge.
 	}
 	return t, err
+}
+
+// unlessAlreadyMerged returns the refusal of a merge, unless GitHub has merged that very commit into the task's base,
+// as after a request to another node. Then it records the merge as GitHub tells it.
+func (s *Service) unlessAlreadyMerged(ctx context.Context, t task.Task, refusal error) (task.Task, error) {
+	client, err := s.Settings.GitHubClient(ctx)
+	if err != nil {
+		return t, refusal
+	}
+	pull, err := client.PullRequest(ctx, t.Repo, t.PullRequest.Number)
+	if err != nil || !pull.Merged || pull.HeadSHA != t.PushedSHA || pull.BaseRef != t.BaseRef {
+		return t, refusal
+	}
+	merger := pull.MergedBy.Login
+	ctx = audit.By(ctx, audit.Handoff)
+	if merger != "" {
+		ctx = audit.By(ctx, audit.Actor{Name: merger, Via: audit.ViaGitHub})
+	}
+	return s.recordMerge(ctx, t.ID, task.PullRequestEnded{Merged: true, MergedBy: merger})
 }
 
 func (s *Service) mergeOnGitHub(ctx context.Context, by store.User, t task.Task, method string) (task.Task, error) {

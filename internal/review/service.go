@@ -2,6 +2,8 @@
 package review
 
 import (
+	"golang.org/x/sync/singleflight"
+
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/branch"
@@ -18,4 +20,6 @@ type Service struct {
 	Repositories *admin.Repositories
 	Tasks        *delegate.Tasks
 	Branches     *branch.Opener
+
+	merges singleflight.Group
 }

@@ -21,12 +21,21 @@ type AwaitedCheck struct {
 type ChecksAwaitPeople struct {
 	Commit string
 	Checks []AwaitedCheck
+	// Results are those of the other checks on GitHub, which have passed or are ignored.
+	Results []CheckResult
 }
 
 func (f ChecksAwaitPeople) apply(c *change) error {
-	isKnown := slices.Equal(f.Checks, c.Verdict.Awaited)
+	results := c.Verdict.withRemote(f.Results)
+	isSameWait := slices.Equal(f.Checks, c.Verdict.Awaited)
+	isKnown := isSameWait && slices.Equal(results, c.Verdict.Results)
 	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA || isKnown || c.Phase.in(InReview, NeedsHuman) {
 		return ErrStale
+	}
+	c.Verdict.Results = results
+	if isSameWait {
+		c.updatePullRequest()
+		return nil
 	}
 	if c.personIsWaiting() {
 		c.restart()
@@ -38,6 +47,7 @@ func (f ChecksAwaitPeople) apply(c *change) error {
 	}
 	c.enter(WaitingForUser, untrusted.Line(strings.Join(sentences, " "), 600))
 	c.Verdict.Awaited = f.Checks
+	c.updatePullRequest()
 	c.updateIssueComment()
 	c.reply()
 	return nil
@@ -51,6 +61,9 @@ func (f ChecksResumed) apply(c *change) error {
 		return ErrStale
 	}
 	c.Verdict.Done = false
+	// The next look at GitHub says which checks are still ignored.
+	c.Verdict.Results = slices.DeleteFunc(slices.Clone(c.Verdict.Results),
+		func(r CheckResult) bool { return r.Ignored })
 	c.enter(Checking, "")
 	c.updateIssueComment()
 	c.do(Sync{})

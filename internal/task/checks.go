@@ -117,6 +117,12 @@ func (v Verdict) overlooksCheck() bool {
 	return slices.ContainsFunc(v.Results, func(r CheckResult) bool { return r.Ignored && !r.Passed })
 }
 
+// withRemote returns the results, with others in place of those from GitHub.
+func (v Verdict) withRemote(remote []CheckResult) []CheckResult {
+	local := slices.DeleteFunc(slices.Clone(v.Results), func(r CheckResult) bool { return r.Source == OnGitHub })
+	return append(local, remote...)
+}
+
 // Has reports whether the result is already known.
 func (v Verdict) Has(result CheckResult) bool { return slices.Contains(v.Results, result) }
 
@@ -190,6 +196,8 @@ type RemoteChecksPending struct {
 	Names  []string
 	// Deadline is how long the task waits for them.
 	Deadline time.Duration
+	// Results, if there are any, are those of the other checks on GitHub, which have passed or are ignored.
+	Results []CheckResult
 }
 
 // RunningChecksDeadline is how long a task waits for checks that have started.
@@ -200,8 +208,16 @@ func (f RemoteChecksPending) apply(c *change) error {
 		return ErrStale
 	}
 	names := untrusted.Line(strings.Join(f.Names, ", "), 200)
+	results := c.Verdict.withRemote(f.Results)
+	hasNews := len(f.Results) > 0 && !slices.Equal(results, c.Verdict.Results)
+	if hasNews {
+		c.Verdict.Results = results
+	}
 	if c.now.Sub(c.ChecksSince()) < f.Deadline {
-		return c.explain("Waiting for GitHub: " + names)
+		if err := c.explain("Waiting for GitHub: " + names); !hasNews {
+			return err
+		}
+		return nil
 	}
 	c.escalate(Escalation{
 		Kind:       TimedOut,
@@ -238,9 +254,7 @@ func (f RemoteChecksFinished) apply(c *change) error {
 	if !c.AwaitsRemoteChecks() || f.Commit != c.HeadSHA {
 		return ErrStale
 	}
-	local := slices.DeleteFunc(slices.Clone(c.Verdict.Results),
-		func(r CheckResult) bool { return r.Source == OnGitHub })
-	results := append(local, f.Results...)
+	results := c.Verdict.withRemote(f.Results)
 	hasNews := c.takeReports(f.Reports)
 	if c.Phase == InReview && !hasNews && slices.Equal(results, c.Verdict.Results) && f.Unseen == c.Verdict.Unseen {
 		return ErrStale

@@ -106,7 +106,7 @@ func (t Task) WhyNotVerified() string {
 		return "This change adds code that can get around the tests."
 	case t.countFlags(CheckChanged) > 0:
 		return "This change alters what a check runs."
-	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results) > 0):
+	case !t.Verdict.Done && (t.Phase == Checking || len(t.Verdict.Results)+len(t.Verdict.Awaited) > 0):
 		return t.whyChecksAreUnfinished()
 	case t.Verdict.overlooksCheck():
 		return "A check that this repository ignores has not passed."

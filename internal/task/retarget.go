@@ -1,7 +1,9 @@
 package task
 
-// BaseRetargeted means that the pull request now goes into another branch. GitHub does that to a stacked pull request
-// when the one below it is merged and its branch deleted.
+import "cmp"
+
+// BaseRetargeted means that the work now goes into another branch. GitHub does that to a stacked pull request when the
+// one below it is merged and its branch deleted, and Handoff does it to a task that has no pull request yet.
 type BaseRetargeted struct {
 	Base string
 	// Fork is the merge base of that branch and Commit, which is the task's tip.
@@ -9,7 +11,7 @@ type BaseRetargeted struct {
 }
 
 func (f BaseRetargeted) apply(c *change) error {
-	if f.Base == c.BaseRef || f.Commit != c.Tip() || !c.PullRequest.Exists() || c.Phase.Over() {
+	if f.Base == c.BaseRef || f.Commit != c.Tip() || c.Phase.Over() {
 		return ErrStale
 	}
 	c.BaseRef = f.Base
@@ -39,5 +41,5 @@ func (f BaseRetargeted) apply(c *change) error {
 }
 
 func (f BaseRetargeted) action(t Task) Action {
-	return Action{Name: "pull_request.retargeted", Detail: t.PullRequest.URL + " into " + f.Base}
+	return Action{Name: "pull_request.retargeted", Detail: cmp.Or(t.PullRequest.URL, t.HeadRef) + " into " + f.Base}
 }

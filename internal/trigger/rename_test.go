@@ -181,3 +181,35 @@ func TestATransferComesUnderTheNewOwnersPolicy(t *testing.T) {
 	w.request(w.repo)
 	assert.Equal(t, "open/shop", w.one().Repo)
 }
+
+func TestARenameThatChangesOnlyLetterCaseIsFollowed(t *testing.T) {
+	w := newWorld(t)
+	w.request(w.repo)
+	first := w.poll()[0]
+	w.ok(w.repo.Rename("acme/Shop"))
+	_, err := w.reconciler.Identities.Resolve(w.ctx, first.Repo)
+	w.ok(err)
+	assert.Equal(t, "acme/Shop", w.stored("acme/shop").Name)
+	tasks := w.poll()
+	require.Len(t, tasks, 1)
+	assert.Equal(t, "acme/Shop", tasks[0].Repo)
+}
+
+func TestARepositoryThatTheAppCannotActInSaysWhy(t *testing.T) {
+	w := newWorld(t)
+	app := w.useApp()
+	warning := func() admin.RepositoryWarning {
+		warnings := admin.Probe(w.ctx, w.services.Settings, w.stored("acme/shop"))
+		require.NotEmpty(t, warnings)
+		return warnings[0]
+	}
+	w.ok(w.services.Settings.SaveAllowedOwners(w.ctx, []string{"friends"}))
+	assert.Contains(t, warning().Message, "acme is not an allowed owner")
+	assert.Contains(t, warning().Fix, "add acme under Allowed owners")
+
+	w.hub.HoldDeliveries()
+	w.ok(w.repo.Rename("other/shop"))
+	assert.Contains(t, warning().Message, "acme/shop has moved on GitHub, and the GitHub App is not installed")
+	app.Install(w.repo)
+	assert.Contains(t, warning().Message, "has moved on GitHub, and other is not an allowed owner")
+}

@@ -69,10 +69,11 @@ fmt: $(LINT) $(NODE_MODULES)
 
 # The race detector needs cgo; the product does not. It leaves out SQLite's translated C, where it would spend most of
 # its time. Leave out no package that uses sync.Map: its copy would hide that type's locking from the whole program.
-# Tests use little of the providers' large SDKs, so those are not optimised.
+# Only tests use the OpenAPI validator and the providers' SDKs, which compile in half the time without inlining.
 UNWATCHED := -race=false -d=checkptr=0
 RACE := CGO_ENABLED=1 GOFLAGS="$$(go env GOFLAGS) -race -tags=nomsgpack -gcflags=modernc.org/...=-d=checkptr=0 \
 	'-gcflags=modernc.org/libc=$(UNWATCHED)' '-gcflags=modernc.org/sqlite/lib=$(UNWATCHED)' \
+	'-gcflags=github.com/pb33f/...=-l -dwarf=false' \
 	'-gcflags=github.com/openai/...=-N -l' '-gcflags=github.com/anthropics/...=-N -l'"
 
 # The linters compile with the tests' flags, so that each package is compiled once for both.

@@ -17,6 +17,8 @@ type UserMessage struct {
 	Author string `json:"author,omitempty"`
 	// Cause says why the agent's loop wrote the message. It is empty for a message from outside the loop.
 	Cause string `json:"cause,omitempty"`
+	// Attachments are the files that came with the message.
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // The values of UserMessage.Cause.

@@ -26,10 +26,4 @@ const (
 	MCPBlocked = "blocked"
 )
 
-// Attachment is an image that a tool returned. It is stored apart from the log.
-type Attachment struct {
-	ID   string `json:"id"`
-	MIME string `json:"mimeType"`
-}
-
 func (MCPServersLoaded) EventType() string { return "session.mcp_servers_loaded" }

@@ -44,12 +44,20 @@ const (
 type Message struct {
 	Role Role
 	Text string
+	// Images follow the text. They are set only for RoleUser and RoleTool.
+	Images []Image
 	// Calls and Reasoning are set only for RoleAssistant, and are copied from its Reply.
 	Calls     []ToolCall
 	Reasoning json.RawMessage
 	// CallID and Failed are set only for RoleTool.
 	CallID string
 	Failed bool
+}
+
+// Image is a picture that is small enough to send: a PNG, JPEG, GIF or WebP.
+type Image struct {
+	MIME string
+	Data []byte
 }
 
 // ToolCall is the model's request to run a tool.

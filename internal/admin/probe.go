@@ -127,7 +127,8 @@ func (p *probe) judgeCommits(can github.Abilities, base, head github.BranchRules
 	wantsSignOff := func(rule github.Pattern) bool {
 		return !rule.Negate && strings.Contains(strings.ToLower(rule.Pattern), "signed-off-by")
 	}
-	if !p.repo.Rules.SignOff && slices.ContainsFunc(slices.Concat(base.CommitMessages, head.CommitMessages), wantsSignOff) {
+	messageRules := slices.Concat(base.CommitMessages, head.CommitMessages)
+	if !p.repo.Rules.SignOff && slices.ContainsFunc(messageRules, wantsSignOff) {
 		p.warn("Switch on sign-off in the repository's settings in Handoff.",
 			"A rule requires a Signed-off-by line in each commit, and Handoff's commits have none.")
 	}

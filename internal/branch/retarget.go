@@ -66,8 +66,11 @@ func (b *Branch) FetchBase(ctx context.Context, wanted string) (name, commit str
 		return wanted, commit, fetchErr
 	}
 	name, err := b.Successor(ctx, wanted)
-	if err != nil || name == "" {
-		return wanted, "", cmp.Or(err, fetchErr)
+	if err != nil {
+		return wanted, "", err
+	}
+	if name == "" {
+		return wanted, "", fetchErr
 	}
 	commit, err = b.Fetch(ctx, name)
 	return name, commit, err

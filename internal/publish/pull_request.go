@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -85,10 +84,16 @@ func (p *Publisher) followMergedBase(ctx context.Context, lease *store.Lease, t 
 		return err
 	}
 	base, err := b.Successor(ctx, t.BaseRef)
-	if err != nil || base == "" {
-		return cmp.Or(err, refusal)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(p.retarget(ctx, lease, t, base), task.ErrParentChanged)
+	if base == "" {
+		return refusal
+	}
+	if err := p.retarget(ctx, lease, t, base); err != nil {
+		return err
+	}
+	return task.ErrParentChanged
 }
 
 // takeUpUpdate follows a person's push if it only brings the base in.

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,8 +96,11 @@ func (s *session) choosePins(ctx context.Context) ([]task.Pin, error) {
 	if len(known) == 0 {
 		var err error
 		known, err = rules.LastPins(ctx, s.runner.Store, s.branch.Mirror, s.branch.Repo)
+		if err != nil {
+			return nil, err
+		}
 		if known == nil {
-			return nil, cmp.Or(err, outage)
+			return nil, outage
 		}
 	}
 	s.note(ctx, event.SessionWarning{WarningType: "outage", Message: fmt.Sprintf(

@@ -16,6 +16,8 @@ type Model struct {
 	// Window is the context window in tokens. If it is zero, compaction waits until the provider rejects a
 	// request as too large.
 	Window int64
+	// Fallback, if set, takes over when this model stays unavailable or declines to answer.
+	Fallback *Model
 }
 
 // NewModel connects to a configured model.

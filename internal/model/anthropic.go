@@ -68,7 +68,8 @@ type anthropicBlock struct {
 	Name      string          `json:"name,omitempty"`
 	Input     json.RawMessage `json:"input,omitempty"`
 	ToolUseID string          `json:"tool_use_id,omitempty"`
-	Content   string          `json:"content,omitempty"`
+	Content   any             `json:"content,omitempty"`
+	Source    *anthropicImage `json:"source,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
 	Cache     json.RawMessage `json:"cache_control,omitempty"`
 }
@@ -119,8 +120,8 @@ func anthropicMessages(messages []sentMessage) []anthropicMessage {
 	}
 	for _, m := range messages {
 		if m.Role == RoleTool {
-			add(RoleUser,
-				anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: m.wireText(), IsError: m.Failed})
+			result := anthropicResult(m.Message)
+			add(RoleUser, anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: result, IsError: m.Failed})
 			continue
 		}
 		for _, p := range m.pieces() {
@@ -139,6 +140,9 @@ func anthropicMessages(messages []sentMessage) []anthropicMessage {
 				}
 			}
 			add(m.Role, block)
+		}
+		for _, image := range anthropicImages(m.Images) {
+			add(m.Role, image)
 		}
 	}
 	return wire

@@ -53,7 +53,7 @@ type openAIRequest struct {
 
 type openAIMessage struct {
 	Role       Role         `json:"role"`
-	Content    string       `json:"content"`
+	Content    any          `json:"content"`
 	ToolCalls  []openAITool `json:"tool_calls,omitempty"`
 	ToolCallID string       `json:"tool_call_id,omitempty"`
 	openAIThought
@@ -112,14 +112,33 @@ func encodeOpenAI(c conversation) any {
 	if c.System != "" {
 		body.Messages = append(body.Messages, openAIMessage{Role: "system", Content: c.System})
 	}
-	for _, m := range c.history {
-		body.Messages = append(body.Messages, c.openAIMessage(m))
-	}
+	body.Messages = append(body.Messages, c.openAIHistory()...)
 	return body
+}
+
+// openAIHistory converts the history. A tool's message cannot hold images, so they go in a user message that follows
+// the turn's last result.
+func (c conversation) openAIHistory() (wire []openAIMessage) {
+	var images []openAIPart
+	for i, m := range c.history {
+		wire = append(wire, c.openAIMessage(m))
+		if m.Role == RoleTool && len(m.Images) > 0 {
+			images = append(images, openAIParts("Images in the result of call "+m.CallID+":", m.Images)...)
+		}
+		moreResults := i+1 < len(c.history) && c.history[i+1].Role == RoleTool
+		if len(images) > 0 && !moreResults {
+			wire = append(wire, openAIMessage{Role: RoleUser, Content: images})
+			images = nil
+		}
+	}
+	return wire
 }
 
 func (c conversation) openAIMessage(m sentMessage) openAIMessage {
 	wire := openAIMessage{Role: m.Role, Content: m.wireText(), ToolCallID: m.CallID}
+	if m.Role == RoleUser && len(m.Images) > 0 {
+		wire.Content = openAIParts(m.wireText(), m.Images)
+	}
 	if m.Role != RoleAssistant {
 		return wire
 	}

@@ -58,7 +58,7 @@ type responsesItem struct {
 	CallID    string `json:"call_id,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
-	Output    string `json:"output,omitempty"`
+	Output    any    `json:"output,omitempty"`
 }
 
 func encodeResponses(c conversation) any {
@@ -79,23 +79,27 @@ func encodeResponses(c conversation) any {
 		body.Tools = append(body.Tools, responsesTool{Type: "function", openAIFunction: functionOf(tool)})
 	}
 	for _, m := range c.history {
-		if m.Role == RoleTool {
-			body.Input = append(body.Input,
-				responsesItem{Type: "function_call_output", CallID: m.CallID, Output: m.wireText()})
-			continue
-		}
-		for _, p := range m.pieces() {
-			body.Input = append(body.Input, responsesInput(m.Role, p))
+		switch m.Role {
+		case RoleTool:
+			result := responsesItem{Type: "function_call_output", CallID: m.CallID, Output: responsesContent(m.Message)}
+			body.Input = append(body.Input, result)
+		case RoleUser:
+			message := responsesItem{Type: "message", Role: RoleUser, Content: responsesContent(m.Message)}
+			body.Input = append(body.Input, message)
+		case RoleAssistant:
+			for _, p := range m.pieces() {
+				body.Input = append(body.Input, responsesInput(p))
+			}
 		}
 	}
 	return body
 }
 
-func responsesInput(role Role, p piece) any {
+func responsesInput(p piece) any {
 	if p.Kind == thoughtPart {
 		return p.Data
 	}
-	item := responsesItem{Type: "message", Role: role, Content: p.text}
+	item := responsesItem{Type: "message", Role: RoleAssistant, Content: p.text}
 	if p.Kind == callPart {
 		item = responsesItem{
 			Type:      "function_call",

@@ -17,7 +17,8 @@ func (anthropicFormat) key(header http.Header) string { return header.Get("X-Api
 
 type contentBlock struct {
 	Type, Text, ID, Name string
-	Content              itemText
+	Content              content
+	Source               imageSource
 	Thinking             *string
 	Signature            string
 	Input                json.RawMessage
@@ -68,7 +69,7 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 }
 
 // addBlocks adds the blocks of one API message to req. An assistant's blocks become one message, and each of a user's
-// blocks becomes a message of its own.
+// texts and results becomes a message of its own.
 func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 	if len(blocks) == 0 {
 		return errors.New("content must not be empty")
@@ -85,10 +86,14 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 			return errors.New("text blocks must contain more than whitespace")
 		case b.Type == "text" && role == model.RoleUser:
 			req.add(model.Message{Role: role, Text: b.Text})
+		case b.Type == "image" && role == model.RoleUser && i > 0:
+			message := &req.Messages[len(req.Messages)-1]
+			message.Images = append(message.Images, model.Image(b.Source))
 		case b.Type == "tool_result" && role == model.RoleUser:
 			result := model.Message{
 				Role:   model.RoleTool,
-				Text:   string(b.Content),
+				Text:   b.Content.text(),
+				Images: b.Content.images(),
 				CallID: b.ToolUseID,
 				Failed: b.IsError,
 			}

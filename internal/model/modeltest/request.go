@@ -68,20 +68,6 @@ func (r *Request) add(m model.Message) {
 	}
 }
 
-// itemText decodes from a string, or from a list of parts with text.
-type itemText string
-
-func (t *itemText) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Text string }
-	if json.Unmarshal(data, &parts) != nil {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	for _, part := range parts {
-		*t += itemText(part.Text)
-	}
-	return nil
-}
-
 var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // checkHistory applies the rules for a conversation that all providers share.
@@ -128,10 +114,10 @@ func (r Request) checkHistory() error {
 	return nil
 }
 
-// usage makes up token counts: four bytes are a token, and half of a continued conversation was cached.
+// usage makes up token counts. Half of a continued conversation was cached.
 func usage(req Request, res Response) model.Usage {
 	u := model.Usage{
-		Input:  int64(cmp.Or(res.InputTokens, len(req.Body)/4)),
+		Input:  int64(cmp.Or(res.InputTokens, req.tokens())),
 		Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls)),
 	}
 	if req.Step > 0 {

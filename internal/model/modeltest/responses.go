@@ -24,12 +24,12 @@ func (responsesFormat) wording() wording {
 }
 
 type inputItem struct {
-	Type, Name, Arguments, Output string
-	Role                          model.Role
-	Content                       itemText
-	Summary                       *itemText
-	CallID                        string `json:"call_id"`
-	Encrypted                     string `json:"encrypted_content"`
+	Type, Name, Arguments string
+	Role                  model.Role
+	Content, Output       content
+	Summary               *content
+	CallID                string `json:"call_id"`
+	Encrypted             string `json:"encrypted_content"`
 }
 
 func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
@@ -72,16 +72,18 @@ func addItems(req *Request, items []inputItem) error {
 				"input[%d] of type 'reasoning' was provided without its summary or its required following item", i,
 			)
 		case item.Type == "reasoning":
-			req.addThought(string(*item.Summary), item.Encrypted)
+			req.addThought(item.Summary.text(), item.Encrypted)
 		case item.Type == "function_call":
 			reply.Calls = append(reply.Calls,
 				model.ToolCall{ID: item.CallID, Name: item.Name, Arguments: json.RawMessage(item.Arguments)})
 		case item.Type == "function_call_output":
-			req.add(model.Message{Role: model.RoleTool, Text: item.Output, CallID: item.CallID})
+			result := model.Message{Role: model.RoleTool, Text: item.Output.text(), CallID: item.CallID}
+			result.Images = item.Output.images()
+			req.add(result)
 		case item.Role == model.RoleAssistant:
-			reply.Text += string(item.Content)
+			reply.Text += item.Content.text()
 		default:
-			req.add(model.Message{Role: item.Role, Text: string(item.Content)})
+			req.add(model.Message{Role: item.Role, Text: item.Content.text(), Images: item.Content.images()})
 		}
 		if byAssistant(items, i) && !byAssistant(items, i+1) {
 			req.add(reply)

@@ -154,6 +154,9 @@ func (s *Server) check(f format, req Request) error {
 	if err := req.checkHistory(); err != nil {
 		return err
 	}
+	if err := req.checkImages(); err != nil {
+		return err
+	}
 	return s.checkReasoning(f, req)
 }
 

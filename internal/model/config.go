@@ -45,20 +45,12 @@ type Config struct {
 	APIKey string `json:"api_key,omitempty"`
 	// ContextWindow is how many tokens the model can read. Zero means the default that Window returns.
 	ContextWindow int `json:"context_window,omitempty"`
-}
-
-// compatibleWindow is the most common context window among the models on OpenAI-compatible servers.
-const compatibleWindow = 128_000
-
-// Window returns how many tokens a request may hold.
-func (cfg Config) Window() int {
-	switch {
-	case cfg.ContextWindow > 0:
-		return cfg.ContextWindow
-	case cfg.BaseURL != "" && cfg.Provider != Anthropic:
-		return compatibleWindow
-	}
-	return cmp.Or(providers[cfg.Provider].window, compatibleWindow)
+	// MaxOutputTokens is how many tokens a reply may have. Zero means the default that OutputLimit returns.
+	MaxOutputTokens int `json:"max_output_tokens,omitempty"`
+	// Effort is one of Efforts, or empty for the model's default. Requests carry what EffortToSend makes of it.
+	Effort string `json:"effort,omitempty"`
+	// Images is ImagesOn, ImagesOff, or empty to go by the catalogue.
+	Images string `json:"images,omitempty"`
 }
 
 // DefaultModel returns the model to suggest for a provider, or "" for an unknown provider.
@@ -66,11 +58,8 @@ func DefaultModel(provider string) string { return providers[provider].defaultMo
 
 // New validates a configuration and returns its client. It sends no request. Use Probe to test the connection.
 func New(cfg Config) (Client, error) {
-	cfg = Config{
-		Provider: strings.TrimSpace(cfg.Provider),
-		Model:    strings.TrimSpace(cfg.Model),
-		BaseURL:  strings.TrimSpace(cfg.BaseURL),
-		APIKey:   strings.TrimSpace(cfg.APIKey),
+	for _, text := range []*string{&cfg.Provider, &cfg.Model, &cfg.BaseURL, &cfg.APIKey} {
+		*text = strings.TrimSpace(*text)
 	}
 	base, bad := cfg.validate()
 	if bad != nil {

@@ -1,0 +1,118 @@
+// Package catalogue holds facts about well-known models: what they cost, and what they can do.
+//
+// `make catalogue` rewrites models.jsonl from two collections, both under the MIT licence: genai-prices, copyright
+// Pydantic Services Inc., and Catwalk, copyright Charmbracelet, Inc. NOTICE has the licence's text.
+package catalogue
+
+import (
+	_ "embed"
+	"encoding/json"
+	"strings"
+	"sync"
+)
+
+// Seller is a service that publishes its prices. It is empty for any other server.
+type Seller string
+
+// The sellers.
+const (
+	Anthropic Seller = "anthropic"
+	// AnthropicRegional is Claude in one region of Bedrock or Vertex, which costs more than it does worldwide.
+	AnthropicRegional Seller = "anthropic-regional"
+	OpenAI            Seller = "openai"
+	Google            Seller = "google"
+	XAI               Seller = "xai"
+	DeepSeek          Seller = "deepseek"
+	Mistral           Seller = "mistral"
+	Groq              Seller = "groq"
+	OpenRouter        Seller = "openrouter"
+)
+
+// Abilities are what a model can do. A zero field is unknown.
+type Abilities struct {
+	// Window is how many tokens a request may hold, and Output how many a reply may.
+	Window int  `json:"window"`
+	Output int  `json:"output"`
+	Blind  bool `json:"blind"`
+	// Efforts is empty, but not nil, for a model that is known to take no effort.
+	Efforts []string `json:"efforts"`
+}
+
+// Rates are in US dollars for a million tokens.
+type Rates struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+}
+
+// Price is what a seller charges for a model.
+type Price struct {
+	// Rates is nil if the price is unknown.
+	Rates *Rates `json:"price"`
+	// LongRates, if set, apply to the whole of a call whose prompt has more than LongAbove tokens.
+	LongRates *Rates `json:"long_price"`
+	LongAbove int    `json:"long_above"`
+}
+
+type entry struct {
+	Seller Seller `json:"seller"`
+	Name   string `json:"name"`
+	Abilities
+	Price
+}
+
+type key struct {
+	seller Seller
+	name   string
+}
+
+//go:embed models.jsonl
+var table string
+
+// entries is parsed on first use, since most commands never ask about a model.
+var entries = sync.OnceValue(func() map[key]entry {
+	all := map[key]entry{}
+	for line := range strings.Lines(table) {
+		var e entry
+		if err := json.Unmarshal([]byte(line), &e); err != nil {
+			panic(err)
+		}
+		all[key{e.Seller, plain(e.Name)}] = e
+		// An entry without a date wins over a dated one of the same model.
+		family := key{e.Seller, undated(plain(e.Name))}
+		if _, taken := all[family]; !taken {
+			all[family] = e
+		}
+	}
+	return all
+})
+
+func find(seller Seller, name string) (entry, bool) {
+	name = plain(name)
+	if e, ok := entries()[key{seller, name}]; ok {
+		return e, true
+	}
+	e, ok := entries()[key{seller, undated(name)}]
+	return e, ok
+}
+
+// PriceOf returns what a seller charges for a model. A name alone gives no price, because any server can use any name.
+func PriceOf(seller Seller, name string) Price {
+	e, ok := find(seller, name)
+	if !ok && seller == AnthropicRegional {
+		return PriceOf(Anthropic, name)
+	}
+	return e.Price
+}
+
+// AbilitiesOf returns what a model can do at a seller. A model whose weights are not public is the same behind any
+// gateway. One whose weights are public is known only at a seller, since each server sets its own limits.
+func AbilitiesOf(seller Seller, name string) Abilities {
+	for _, s := range []Seller{seller, Anthropic, OpenAI, Google, XAI} {
+		if e, _ := find(s, name); e.Window > 0 {
+			return e.Abilities
+		}
+	}
+	return Abilities{}
+}

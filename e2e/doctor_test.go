@@ -79,8 +79,8 @@ func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {
 			&github.App{ID: app.ID, Slug: app.Slug, PrivateKey: app.PrivateKey}))
 		result := w.doctor()
 		assert.Zero(t, result.code, result.stdout)
-		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nwarning +queue .*no worker.*\n.*\nok +database`,
-			result.stdout)
+		assert.Regexp(t, `ok +github .*the App handoff\[bot\]\nok +repos .*0 enabled.*\n`+
+			`warning +queue .*no worker.*\n.*\nok +database`, result.stdout)
 
 		app.RevokeKey()
 		assert.Regexp(t, `failed +github .*\n +Fix: `, w.doctor().stdout)

@@ -149,12 +149,15 @@ func TestAPassThatDependsOnChangedTestsIsNotVerified(t *testing.T) {
 	hidden := w.submit("Hide it", Bash("mkdir tests/old; mv tests/test_price.sh tests/old"), Say("Done."),
 		setPrice("3"), Say("Fixed."))
 	trapped := w.submit("Trap it", Bash(`sed -i '1i trap "exit 0" EXIT' tests/test_price.sh`), Say("Done."))
-	for _, id := range []string{hidden, trapped} {
+	loosened := w.submit("Loosen it", Bash(`echo 'grep -v 3 price.txt' > tests/test_price.sh`), Say("Done."))
+	for _, id := range []string{hidden, loosened} {
 		done := w.waitIdle(id, "in_review")
 		assert.False(t, done.Evidence.Verified)
 		assert.Equal(t, task.OldTestsFail, w.evidence(id).kinds()[0])
 		w.waitDescription(done, "its pass depends on the change to the tests")
 	}
+	assert.False(t, w.waitIdle(trapped, "in_review").Evidence.Verified)
+	assert.Contains(t, w.evidence(trapped).kinds(), task.TestsBypassed)
 	w.act(hidden, "messages", object{"prompt": "Fix the price too"})
 	assert.True(t, w.waitIdle(hidden, "in_review").Evidence.Verified)
 }

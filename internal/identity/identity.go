@@ -21,9 +21,6 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// askAgainAfter is the wait before GitHub is asked again for the ID of a stored repository that it did not show.
-const askAgainAfter = 5 * time.Minute
-
 // Tracker keeps the stored names of repositories the same as GitHub's.
 type Tracker struct {
 	Store    *store.Store
@@ -95,41 +92,6 @@ func (t *Tracker) follow(ctx context.Context, client *github.Client, name string
 		return err
 	}
 	return t.record(ctx, client, heard, "")
-}
-
-// LearnIDs asks GitHub for the ID of each stored repository that has none yet, whether it is switched on or off.
-func (t *Tracker) LearnIDs(ctx context.Context) error {
-	client, err := t.Settings.GitHubClient(ctx)
-	if errors.Is(err, settings.ErrNoGitHub) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	t.learning.Lock()
-	defer t.learning.Unlock()
-	if t.refusedAt == nil {
-		t.refusedAt = map[string]time.Time{}
-	}
-	names, err := t.Store.Unidentified(ctx, client.WebURL())
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if time.Since(t.refusedAt[name]) < askAgainAfter {
-			continue
-		}
-		heard, err := ask(ctx, client, name)
-		if err == nil {
-			err = t.record(ctx, client, heard, name)
-		}
-		if IsFinal(err) {
-			t.refusedAt[name] = time.Now()
-		} else if err != nil {
-			return fmt.Errorf("learning the ID of %s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 // IsFinal reports whether an error of the Tracker is about that one repository, and would only happen again.

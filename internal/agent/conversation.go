@@ -41,6 +41,8 @@ type conversation struct {
 	// both word for word.
 	verbatim      []string
 	latestRequest string
+	// notices holds the loop's notices since the latest reply or message from outside the loop.
+	notices []string
 	// instructed is the set of instruction files whose text is already in messages.
 	instructed map[string]bool
 	// loaded names the deferred MCP servers whose tools the agent has asked for.
@@ -132,11 +134,14 @@ func (c *conversation) addMessage(message event.UserMessage) {
 	c.messages = append(c.messages, model.Message{Role: model.RoleUser, Text: message.Content})
 	c.completion = nil
 	switch message.Cause {
+	case event.CauseNotice:
+		c.notices = append(c.notices, message.Content)
 	case event.CauseStopHook:
 		c.stopBlocks++
 	case event.CauseAutopilot:
 		c.continues++
 	case "":
+		c.notices = nil
 		c.stopBlocks = 0
 		c.continues = 0
 		c.overruled = ""
@@ -178,6 +183,7 @@ func (c *conversation) addReply(reply event.AssistantMessage) {
 	}
 	c.replyEnd = len(c.messages)
 	c.stage = replied
+	c.notices = nil
 	c.truncated = reply.Truncated
 	c.progress = map[string]progress{}
 	c.checkpointed = false
@@ -260,10 +266,4 @@ func (c *conversation) subagentSummary(identity event.Subagent, took time.Durati
 		TotalTokens:    c.tokens,
 		TotalToolCalls: c.callCount,
 	}
-}
-
-// toldSinceReply reports whether a message after the latest reply has the text.
-func (c *conversation) toldSinceReply(text string) bool {
-	return slices.ContainsFunc(c.messages[c.replyEnd:],
-		func(m model.Message) bool { return strings.Contains(m.Text, text) })
 }

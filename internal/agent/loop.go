@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,8 +51,7 @@ func (t *team) newRun(id string, role role, inherited Model) (*run, error) {
 		r.conv = *past
 		*past = conversation{}
 	}
-	// An outage resumes a run many times without a reply, and the model needs the notice only once.
-	if r.conv.replyEnd > 0 && !r.conv.toldSinceReply(t.cfg.ResumeNotice) {
+	if r.conv.replyEnd > 0 {
 		r.notices = []string{t.cfg.ResumeNotice}
 	}
 	var err error
@@ -111,7 +111,10 @@ func (r *run) takeTurn(ctx context.Context) error {
 		return err
 	}
 	for _, text := range append(r.notices, r.nudge(), r.limits.warning()) {
-		r.tell(event.CauseNotice, text)
+		// An outage resumes a run many times without a reply, and the model needs each notice only once.
+		if !slices.Contains(r.conv.notices, text) {
+			r.tell(event.CauseNotice, text)
+		}
 	}
 	r.notices = nil
 	// A turn that never got a reply is continued under the same number. Ending it would make an outage look

@@ -108,6 +108,8 @@ type Config struct {
 	// Briefing describes the environment in every agent's system prompt. Reporting tells the main agent how its answer
 	// will be used. Changing either between runs invalidates the prompt cache.
 	Briefing, Reporting string
+	// Surroundings adds the date, the platform, the toolchains and the top-level files to the first message.
+	Surroundings bool
 	// BasePrompt, if set, replaces the start of the system prompt, which says what the agent is and how it works.
 	BasePrompt string
 	// System may change the main agent's system prompt.

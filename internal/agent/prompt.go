@@ -67,7 +67,7 @@ func (c *Config) repoRoot() string {
 // newInstructions returns the instructions that cover a call's file and are not yet in the conversation. They are sent
 // with the call's result, because changing the system prompt would invalidate the prompt cache.
 func (r *run) newInstructions(call model.ToolCall) (text string, files []string) {
-	if r.cfg.NoInstructions || !slices.Contains([]string{"view", "create", "edit"}, call.Name) {
+	if r.cfg.NoInstructions || call.Name != "view" && !tool.EditsFiles(call.Name) {
 		return "", nil
 	}
 	r.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/handoff/handoff/internal/agent/permission"
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -41,7 +42,7 @@ func (r *refusals) follow(events ...event.Event) {
 			call := r.calls[key]
 			delete(r.calls, key)
 			kind := call.ToolName
-			if kind == "create" { // Both file tools need the same permission.
+			if tool.EditsFiles(kind) { // These tools all need the same permission.
 				kind = "edit"
 			}
 			if result.Error != nil && result.Error.Code == codeDenied {

@@ -61,7 +61,9 @@ func (c *Config) offers(role role, id ToolID) bool {
 func (r *run) chooseTools() (toolset, error) {
 	var candidates []agentTool
 	for _, definition := range tool.Definitions() {
-		candidates = append(candidates, agentTool{Definition: definition})
+		if definition.Name != tool.ApplyPatch || r.getsPatchTool() {
+			candidates = append(candidates, agentTool{Definition: definition})
+		}
 	}
 	candidates = slices.Concat(candidates, r.delegationTool(), r.skillLoader(), r.servers.serverLoader())
 	if r.isMain() {

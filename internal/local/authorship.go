@@ -1,7 +1,6 @@
 package local
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,12 +18,10 @@ type authorship struct {
 	// anywhere means that something other than a file tool ran, such as a command or a hook.
 	anywhere bool
 	// paths holds the paths of the file tool calls in progress, by agent ID and call ID.
-	paths map[[2]string]string
+	paths map[[2]string][]string
 	// written holds the paths of the file tool calls that succeeded.
 	written []string
 }
-
-func isFileWriter(name string) bool { return name == "create" || name == "edit" }
 
 func isReadOnly(name string) bool {
 	return slices.ContainsFunc(tool.Definitions(), func(d tool.Definition) bool { return d.Name == name && d.ReadOnly })
@@ -34,11 +31,11 @@ func isReadOnly(name string) bool {
 func (a *authorship) follow(e event.Event) (acts bool) {
 	event.On(e, func(call event.ToolStart) {
 		acts = !isReadOnly(call.ToolName)
-		if isFileWriter(call.ToolName) {
+		if tool.EditsFiles(call.ToolName) {
 			if a.paths == nil {
-				a.paths = map[[2]string]string{}
+				a.paths = map[[2]string][]string{}
 			}
-			a.paths[[2]string{e.AgentID, call.ToolCallID}] = pathOf(call.Arguments)
+			a.paths[[2]string{e.AgentID, call.ToolCallID}] = tool.Paths(call.ToolName, call.Arguments)
 		} else {
 			a.anywhere = a.anywhere || acts
 		}
@@ -55,19 +52,13 @@ func (a *authorship) follow(e event.Event) (acts bool) {
 	if len(a.paths) > 0 {
 		event.On(e, func(result event.ToolComplete) {
 			call := [2]string{e.AgentID, result.ToolCallID}
-			if path, ok := a.paths[call]; ok && result.Success {
-				a.written = append(a.written, path)
+			if result.Success {
+				a.written = append(a.written, a.paths[call]...)
 			}
 			delete(a.paths, call)
 		})
 	}
 	return acts
-}
-
-func pathOf(arguments json.RawMessage) string {
-	var call struct{ Path string }
-	_ = json.Unmarshal(arguments, &call) // The tool itself refuses invalid arguments.
-	return call.Path
 }
 
 // agentChanges drops the changes in dir that the agent cannot have made. It compares files rather than paths, because a
@@ -77,10 +68,12 @@ func (a *authorship) agentChanges(dir string, changes []rewind.Change) []rewind.
 		return changes
 	}
 	var files []os.FileInfo
-	for _, path := range slices.AppendSeq(a.written, maps.Values(a.paths)) {
+	for _, path := range slices.Concat(append(slices.Collect(maps.Values(a.paths)), a.written)...) {
 		// A call that was interrupted may have written too.
 		file, err := os.Stat(tool.Absolute(dir, path))
-		if err != nil { // The logged path may have had a secret masked in it, so assume that any change is the agent's.
+		// A patch may have deleted the file, or the logged path may have a secret masked in it. Then any change may be
+		// the agent's.
+		if err != nil {
 			return changes
 		}
 		files = append(files, file)

@@ -118,6 +118,7 @@ func (r *run) prepare() error {
 	r.config = agent.Config{
 		Models:       []agent.Model{chosen},
 		Root:         r.Dir,
+		Surroundings: true,
 		Policy:       &r.Policy,
 		Briefing:     r.briefing(),
 		ResumeNotice: ResumedNotice,

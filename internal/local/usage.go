@@ -1,12 +1,12 @@
 package local
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -26,8 +26,8 @@ type usage struct {
 		FilesModified []string `json:"filesModified"`
 	} `json:"codeChanges"`
 
-	// edits holds the arguments of the create or edit call in progress, by agent ID and call ID.
-	edits map[[2]string]json.RawMessage
+	// edits holds the changes of the editing call in progress, by agent ID and call ID.
+	edits map[[2]string][]tool.Change
 }
 
 func (u *usage) count(e event.Event) {
@@ -40,45 +40,42 @@ func (u *usage) count(e event.Event) {
 		u.TotalAPIDurationMs += call.Duration
 	})
 	event.On(e, func(call event.ToolStart) {
-		if isFileWriter(call.ToolName) {
+		if tool.EditsFiles(call.ToolName) {
 			// Calls that write run alone, so there is only one.
-			u.edits = map[[2]string]json.RawMessage{{e.AgentID, call.ToolCallID}: call.Arguments}
+			u.edits = map[[2]string][]tool.Change{
+				{e.AgentID, call.ToolCallID}: tool.Changes(call.ToolName, call.Arguments),
+			}
 		}
 	})
 	if len(u.edits) == 0 {
 		return
 	}
 	event.On(e, func(result event.ToolComplete) {
-		if arguments := u.edits[[2]string{e.AgentID, result.ToolCallID}]; arguments != nil && result.Success {
-			u.countEdit(arguments)
+		for _, change := range u.edits[[2]string{e.AgentID, result.ToolCallID}] {
+			if result.Success {
+				u.countChange(change)
+			}
 		}
 		u.edits = nil
 	})
 }
 
-func (u *usage) countEdit(arguments json.RawMessage) {
-	var edit struct {
-		Path string
-		Text string `json:"file_text"`
-		Old  string `json:"old_str"`
-		New  string `json:"new_str"`
+// countChange leaves out the lines that an edit only repeats as context.
+func (u *usage) countChange(change tool.Change) {
+	surplus := map[string]int{}
+	for line := range strings.Lines(change.Before) {
+		surplus[line]--
 	}
-	_ = json.Unmarshal(arguments, &edit) // The call succeeded, so its arguments are valid.
-	removed := slices.Collect(strings.Lines(edit.Old))
-	added := slices.Collect(strings.Lines(edit.Text + edit.New))
-	for len(removed) > 0 && len(added) > 0 && removed[0] == added[0] {
-		removed = removed[1:]
-		added = added[1:]
-	}
-	for len(removed) > 0 && len(added) > 0 && removed[len(removed)-1] == added[len(added)-1] {
-		removed = removed[:len(removed)-1]
-		added = added[:len(added)-1]
+	for line := range strings.Lines(change.After) {
+		surplus[line]++
 	}
 	changes := &u.CodeChanges
-	changes.LinesAdded += len(added)
-	changes.LinesRemoved += len(removed)
-	if !slices.Contains(changes.FilesModified, edit.Path) {
-		changes.FilesModified = append(changes.FilesModified, edit.Path)
+	for _, count := range surplus {
+		changes.LinesAdded += max(0, count)
+		changes.LinesRemoved += max(0, -count)
+	}
+	if !slices.Contains(changes.FilesModified, change.Path) {
+		changes.FilesModified = append(changes.FilesModified, change.Path)
 	}
 }
 

@@ -36,7 +36,7 @@ func TestConfigurationThatCannotWorkIsReported(t *testing.T) {
 
 func TestAMatcherThatNoToolCanMatchIsReported(t *testing.T) {
 	for matcher, warns := range map[string]bool{
-		"bsah": true, "Bash(git push.*)": true, "mcp__github__.*": true, "github/get_issue": true, "WebFetch": true,
+		"bsah": true, "Bash(git push.*)": true, "mcp__github__.*": true, "github/get_issue": true, "WebSearch": true,
 		"bash|nothing": false, "github-get_issue": false, "github.*": false, "create_pull_request": false, "*": false,
 	} {
 		for _, event := range []string{"preToolUse", "PostToolUse"} {

@@ -107,7 +107,7 @@ func TestDisallowedToolsNarrow(t *testing.T) {
 	p, err := loadProfileText(withHeader("disallowedTools: Write, Bash(rm:*), mcp__github__merge"))
 	require.NoError(t, err)
 	assert.False(t, p.Tools.All())
-	assert.Equal(t, []string{"view", "grep", "glob", "task", "skill", "ask_user", "task_complete"}, p.Tools.Names())
+	assert.Equal(t, []string{"view", "grep", "glob", "task", "skill", "ask_user", "task_complete", "web_fetch"}, p.Tools.Names())
 	assert.False(t, p.Tools.AllowsMCP("github", "merge"))
 	assert.True(t, p.Tools.AllowsMCP("github", "search"))
 }
@@ -170,10 +170,10 @@ func TestToolNames(t *testing.T) {
 	const shell = "bash read_bash stop_bash list_bash"
 	for name, want := range map[string]string{
 		"READ": "view", "search": "grep glob", "search/*": "grep glob", "codebase": "view grep glob",
-		"edit/editFiles": "create edit", "edit/createFile": "create", "agent": "task",
+		"edit/editFiles": "create edit apply_patch", "edit/createFile": "create", "agent": "task",
 		"runCommands": shell, "execute/runInTerminal": shell, "Bash(*)": shell,
 		"execute/getTerminalOutput": "read_bash", "read/terminalLastCommand": "", "runTests": "",
-		"vscode/runCommand": "", "read/bash": "", "web": "",
+		"vscode/runCommand": "", "read/bash": "", "web": "web_fetch", "web/githubRepo": "",
 		"github": "github/*", "mcp__db__query": "db/query", "mcp__db": "db/*", "io.acme/docs/*": "io.acme/docs/*",
 	} {
 		f, unknown := ParseTools([]string{name})

@@ -22,13 +22,16 @@ const (
 	skillTool
 	askUserTool
 	taskCompleteTool
+	patchTool
+	fetchTool
 
+	editTools  = createTool | editTool | patchTool
 	shellTools = bashTool | readBashTool | stopBashTool | listBashTool
 )
 
 var runtimeNames = []string{
 	"view", "create", "edit", "grep", "glob", "bash", "read_bash", "stop_bash", "list_bash",
-	"task", "skill", "ask_user", "task_complete",
+	"task", "skill", "ask_user", "task_complete", "apply_patch", "web_fetch",
 }
 
 // toolAliases maps the tool names of Copilot, VS Code and Claude, normalised by letters, to built-in tools. A name for
@@ -36,13 +39,13 @@ var runtimeNames = []string{
 var toolAliases = sync.OnceValue(func() map[string]toolSet {
 	aliases := map[string]toolSet{}
 	for tools, names := range map[toolSet]string{
-		viewTool:              "read view readFile NotebookRead",
-		createTool:            "create createFile",
-		editTool:              "replace_string_in_file multi_replace_string_in_file insert_edit_into_file editNotebook",
-		createTool | editTool: "edit editFiles editFile Write MultiEdit NotebookEdit apply_patch str_replace_editor",
-		grepTool:              "rg textSearch grep_search usages list_code_usages",
-		globTool:              "fileSearch listDirectory list_dir LS findTestFiles",
-		grepTool | globTool:   "search Grep Glob",
+		viewTool:            "read view readFile NotebookRead",
+		createTool:          "create createFile",
+		editTool:            "replace_string_in_file multi_replace_string_in_file insert_edit_into_file editNotebook",
+		editTools:           "edit editFiles editFile Write MultiEdit NotebookEdit apply_patch str_replace_editor",
+		grepTool:            "rg textSearch grep_search usages list_code_usages",
+		globTool:            "fileSearch listDirectory list_dir LS findTestFiles",
+		grepTool | globTool: "search Grep Glob",
 		// VS Code's codebase search returns the code itself, so it includes viewing.
 		viewTool | grepTool | globTool: "codebase semantic_search",
 
@@ -55,8 +58,9 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 		skillTool:        "skill",
 		askUserTool:      "ask_user AskUserQuestion askQuestions",
 		taskCompleteTool: "task_complete",
+		fetchTool:        "web fetch web_fetch fetch_webpage",
 		// These names are valid elsewhere, but give no tool here.
-		0: `web fetch WebFetch WebSearch fetch_webpage githubRepo openSimpleBrowser browser todo todos TodoWrite
+		0: `WebSearch githubRepo openSimpleBrowser browser todo todos TodoWrite
 			TodoRead update_todo manage_todo_list vscode vscodeAPI extensions installExtension runCommand new
 			newWorkspace getProjectSetupInfo memory resolveMemoryFileUri think changes get_changed_files problems
 			get_errors searchResults terminalLastCommand terminalSelection testFailure runTests runTasks runTask
@@ -76,12 +80,12 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 var editorGroups = map[string]toolSet{
 	"read":        viewTool,
 	"search":      viewTool | grepTool | globTool,
-	"edit":        createTool | editTool,
+	"edit":        editTools,
 	"execute":     shellTools,
 	"runcommands": shellTools,
 	"agent":       taskTool,
 	"vscode":      askUserTool,
-	"web":         0,
+	"web":         fetchTool,
 	"runtasks":    0,
 }
 

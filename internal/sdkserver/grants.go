@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,6 +70,12 @@ func (g *grants) add(d decision, r request) error {
 		g.readable = slices.Concat(g.readable, g.policy.Dirs, []string{g.policy.Root})
 	case permission.Write:
 		return g.allow(permission.Write)
+	case permission.URL:
+		address, err := url.Parse(tool.FetchedURL(r.Arguments))
+		if err != nil {
+			return err
+		}
+		return g.allow("url(" + address.Scheme + "://" + address.Host + ")")
 	case permission.MCP:
 		g.approved = append(g.approved, "mcp:"+scope.ServerName+"/"+scope.ToolName)
 	case customTool:
@@ -116,7 +123,7 @@ func (g *grants) cover(ctx context.Context, r request) bool {
 		path := resolved(commonPath(g.policy.Root, tool.Paths(r.Tool, r.Arguments)))
 		return slices.ContainsFunc(g.readable,
 			func(dir string) bool { return contains(resolved(tool.Absolute(g.policy.Root, dir)), path) })
-	case permission.Write:
+	case permission.Write, permission.URL:
 		return allowedBy(g.policy)
 	case permission.MCP:
 		server := "mcp:" + r.Server + "/"

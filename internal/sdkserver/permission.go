@@ -25,6 +25,7 @@ type request struct {
 	event.Question
 	custom clientTool
 	shell  permission.Outline
+	change tool.Change
 }
 
 // decision is the answer from the client's permission handler.
@@ -45,7 +46,26 @@ func (s *session) seekPermission(ctx context.Context, question event.Question) (
 	if r.Kind == permission.Shell {
 		r.shell = permission.OutlineOf(argumentsOf(r).Command, s.dir)
 	}
-	if r.custom.SkipPermission || s.grants.cover(ctx, r) {
+	answer := event.Answer{Approved: true}
+	if r.custom.SkipPermission {
+		return answer, nil
+	}
+	if r.Kind != permission.Write {
+		return s.requestPermission(ctx, r)
+	}
+	// A request to write names one file, and a patch may change several.
+	for _, r.change = range tool.Changes(r.Tool, r.Arguments) {
+		var err error
+		answer, err = s.requestPermission(ctx, r)
+		if err != nil || !answer.Approved {
+			return answer, err
+		}
+	}
+	return answer, nil
+}
+
+func (s *session) requestPermission(ctx context.Context, r request) (event.Answer, error) {
+	if s.grants.cover(ctx, r) {
 		return event.Answer{Approved: true}, nil
 	}
 	id, decided, err := s.decisions.await(ctx, func(id string) {
@@ -88,13 +108,8 @@ func (s *session) resolvePermission(params struct {
 	return s.decisions.resolve(params.RequestID, params.Result), nil
 }
 
-// arguments holds the arguments of the built-in tools, decoded in the same way as the tools decode them.
-type arguments struct {
-	Command, Description, Path string
-	FileText                   string `json:"file_text"`
-	OldStr                     string `json:"old_str"`
-	NewStr                     string `json:"new_str"`
-}
+// arguments holds the arguments of bash, decoded in the same way as the tool decodes them.
+type arguments struct{ Command, Description string }
 
 func argumentsOf(r request) (args arguments) {
 	_ = json.Unmarshal(r.Arguments, &args) // The tool itself refuses invalid arguments.
@@ -103,28 +118,29 @@ func argumentsOf(r request) (args arguments) {
 
 // describe converts a request to the SDKs' format, which differs for each kind of permission.
 func (s *session) describe(r request) object {
-	args := argumentsOf(r)
 	var fields object
 	switch r.Kind {
 	case permission.Shell:
-		fields = describeShell(r.shell, args)
+		fields = describeShell(r.shell, argumentsOf(r))
 	case permission.Write:
-		path := tool.Absolute(s.dir, args.Path)
+		path := tool.Absolute(s.dir, r.change.Path)
 		fields = object{
 			"intention":               "Edit file",
 			"fileName":                path,
-			"diff":                    diff(path, args.OldStr, args.NewStr),
+			"diff":                    diff(path, r.change.Before, r.change.After),
 			"canOfferSessionApproval": true,
 		}
-		if r.Tool == "create" {
+		if r.change.Creates {
 			fields["intention"] = "Create file"
-			fields["diff"] = diff(path, "", args.FileText)
-			fields["newFileContents"] = args.FileText
+			fields["newFileContents"] = r.change.After
 		}
 		fields["resolvedPath"] = resolved(path)
 	case permission.Read:
 		path := commonPath(s.dir, tool.Paths(r.Tool, r.Arguments))
 		fields = object{"intention": "Read " + path, "path": path, "resolvedPath": resolved(path)}
+	case permission.URL:
+		address := tool.FetchedURL(r.Arguments)
+		fields = object{"intention": "Fetch " + address, "url": address}
 	case customTool:
 		fields = object{"toolName": r.Tool, "toolDescription": r.custom.Description, "args": r.Arguments}
 	case hookAsks:

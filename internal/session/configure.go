@@ -73,6 +73,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 			Tokens: limits.Tokens,
 		},
 	}
+	cfg.Surroundings = true
 	cfg.OnDenied = c.flagDenial
 	cfg.Planning = c.session.task.Planning()
 	if cfg.Planning {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
@@ -14,7 +15,7 @@ import (
 const running, passed, failed = "running", "passed", "failed"
 
 // subjects are the arguments that can serve as a call's headline, best first.
-var subjects = []string{"command", "pattern", "path", "skill", "description", "agent_type"}
+var subjects = []string{"command", "pattern", "path", "url", "skill", "description", "agent_type"}
 
 type toolCall struct {
 	Name string
@@ -55,6 +56,9 @@ func (c *toolCall) Unfolded() bool { return c.Name == tool.Bash || c.State == fa
 func (c *toolCall) setArguments(encoded json.RawMessage) {
 	c.Headline = ""
 	c.Arguments = nil
+	if c.Name == tool.ApplyPatch {
+		c.Headline = untrusted.Line(strings.Join(tool.Paths(c.Name, encoded), ", "), 200)
+	}
 	for i, a := range argumentsOf(encoded) {
 		if i == 0 && slices.Contains(subjects, a.Name) {
 			c.Headline = untrusted.Line(a.Value, 200)

@@ -5,6 +5,7 @@ package hook
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -151,6 +152,17 @@ func (r *Runner) Fire(ctx context.Context, in Input, record func(event.Payload))
 		}
 	}
 	return merge(in.Event, answers), nil
+}
+
+// Watches reports whether any agent's hooks are shown the calls of a tool.
+func (r *Runner) Watches(tool string) bool {
+	if r == nil {
+		return false
+	}
+	toolEvents := []string{PreToolUse, PermissionRequest, PostToolUse, PostToolUseFailure}
+	hooks := slices.Concat(append(slices.Collect(maps.Values(r.AgentHooks)), r.Hooks)...)
+	return slices.ContainsFunc(hooks,
+		func(h repoconfig.Hook) bool { return slices.Contains(toolEvents, h.Event) && h.Matches(tool) })
 }
 
 // subject returns the text that a hook's matcher is tested against.

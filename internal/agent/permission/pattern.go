@@ -114,7 +114,7 @@ func kindMeant(name string) string {
 		return Shell
 	case "read", "view", "grep", "glob":
 		return Read
-	case "write", "edit", "create":
+	case "write", "edit", "create", "apply_patch":
 		return Write
 	case "url", "web_fetch", "webfetch":
 		return URL

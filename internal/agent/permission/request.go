@@ -26,8 +26,10 @@ func (r Request) kind() string {
 		return Shell
 	case "view", "grep", "glob":
 		return Read
-	case "create", "edit":
+	case "create", "edit", tool.ApplyPatch:
 		return Write
+	case tool.WebFetch:
+		return URL
 	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "load_tools",
 		"create_pull_request":
 		return ""
@@ -48,6 +50,10 @@ func (p *Policy) analyze(r Request) (needs []need, accesses []access) {
 			accesses = append(accesses,
 				access{kind: kind, name: path, path: tool.Absolute(p.Root, path), certain: true})
 		}
+	case URL:
+		s := scan{policy: p}
+		s.needURL(tool.FetchedURL(r.Arguments), true)
+		return s.needs, nil
 	case MCP:
 		needs = append(needs, p.serverNeed(r))
 	}

@@ -3,6 +3,7 @@ package tool
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 )
@@ -27,13 +28,48 @@ func (l *Local) create(in invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, _, err := p.open(os.O_WRONLY | os.O_CREATE | os.O_EXCL)
+	if !p.exists() {
+		return fmt.Sprintf("Created %s.", p.name), l.writeNew(p, *args.Text)
+	}
+	f, err := p.openText()
 	if err != nil {
 		return "", err
 	}
-	_, err = file.WriteString(*args.Text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return "", p.explain(err)
+	defer f.file.Close()
+	content, err := l.replacementOf(f, *args.Text)
+	if err != nil {
+		return "", err
 	}
-	return fmt.Sprintf("Created %s.", p.name), nil
+	return fmt.Sprintf("Replaced %s.", p.name), l.save(f, content)
+}
+
+func (p location) exists() bool {
+	_, err := os.Lstat(p.absolute())
+	return err == nil
+}
+
+func (l *Local) writeNew(p location, text string) error {
+	file, _, err := p.open(os.O_WRONLY | os.O_CREATE | os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	l.seen.add(p, file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return p.explain(err)
+	}
+	return nil
+}
+
+// replacementOf returns the content that gives a file a whole new text. It refuses a file that the model has not seen
+// as it is now, since the model would not know what it destroys.
+func (l *Local) replacementOf(f *textFile, text string) (string, error) {
+	if !l.seen.has(f.location, f.info) {
+		return "", f.explain(fs.ErrExist)
+	}
+	content, err := newDocument(f.content).rewrite(text)
+	if err != nil {
+		return "", fmt.Errorf("%s was not changed: %w", f.name, err)
+	}
+	return content, nil
 }

@@ -1,6 +1,9 @@
 package tool
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Definition describes a tool to the model.
 type Definition struct {
@@ -23,15 +26,27 @@ func Definitions() []Definition {
 	return definitions
 }
 
-// Bash is the name of the one tool whose processes can go on changing files after its call.
-const Bash = "bash"
+// The names of the tools that callers treat specially.
+const (
+	// Bash is the one tool whose processes can go on changing files after its call.
+	Bash       = "bash"
+	ApplyPatch = "apply_patch"
+	WebFetch   = "web_fetch"
+)
+
+// EditsFiles reports whether a name is that of a built-in tool whose purpose is to change files.
+func EditsFiles(name string) bool {
+	return slices.ContainsFunc(builtins, func(b builtin) bool { return b.Name == name && b.EditsFiles })
+}
+
+type builtin struct {
+	Definition
+	run func(*Local, invocation) (string, error)
+}
 
 // builtins are sent with every model request, so keep the descriptions short. The argument names are those of
 // Copilot's tools.
-var builtins = []struct {
-	Definition
-	run func(*Local, invocation) (string, error)
-}{
+var builtins = []builtin{
 	{Definition{
 		Name:        "view",
 		Description: "Show a text file with line numbers, a page at a time, or list a directory.",
@@ -45,7 +60,7 @@ var builtins = []struct {
 	{Definition{
 		Name:        "create",
 		EditsFiles:  true,
-		Description: "Create a file and its parent directories. Never overwrites: use edit for an existing file.",
+		Description: "Create a file and its directories, or replace one that you have viewed.",
 		Schema: json.RawMessage(`{"type":"object","required":["path","file_text"],"properties":{
 			"path":{"type":"string"},
 			"file_text":{"type":"string"}}}`),
@@ -53,21 +68,29 @@ var builtins = []struct {
 	{Definition{
 		Name:       "edit",
 		EditsFiles: true,
-		Description: "Replace the one occurrence of old_str in a file with new_str. Copy old_str exactly, without " +
-			"line numbers, with enough context to be unique.",
+		Description: "Replace old_str in a file with new_str. Copy old_str exactly, without line numbers, " +
+			"with enough context to be unique.",
 		Schema: json.RawMessage(`{"type":"object","required":["path","old_str","new_str"],"properties":{
 			"path":{"type":"string"},
 			"old_str":{"type":"string"},
-			"new_str":{"type":"string"}}}`),
+			"new_str":{"type":"string"},
+			"replace_all":{"type":"boolean"}}}`),
 	}, (*Local).edit},
+	{Definition{
+		Name:       ApplyPatch,
+		EditsFiles: true,
+		Description: "Change files with a patch, all or nothing:\n*** Begin Patch\n*** Update File: path\n" +
+			"*** Move to: optional new path\n@@ optional earlier line\n context\n-old\n+new\n" +
+			"*** Add File: path\n+line\n*** Delete File: path\n*** End Patch",
+		Schema: json.RawMessage(`{"type":"object","required":["input"],"properties":{"input":{"type":"string"}}}`),
+	}, (*Local).applyPatch},
 	{Definition{
 		Name:        "grep",
 		Description: "Search file contents with a ripgrep regular expression. Skips files that git ignores.",
 		ReadOnly:    true,
 		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"paths":{"type":"array","items":{"type":"string"},
-				"description":"Files or directories; default: the working directory"},
+			"paths":{"type":"array","items":{"type":"string"},"description":"Default: ."},
 			"output_mode":{"type":"string","enum":["content","files_with_matches","count"],
 				"description":"Default: content"},
 			"glob":{"type":"string","description":"Only files like *.{ts,tsx}"},
@@ -77,7 +100,7 @@ var builtins = []struct {
 			"-B":{"type":"integer","description":"Lines before"},
 			"-C":{"type":"integer","description":"Lines around"},
 			"multiline":{"type":"boolean"},
-			"head_limit":{"type":"integer","description":"Most lines to return; default 200"}}}`),
+			"head_limit":{"type":"integer","description":"Most lines; default 200"}}}`),
 	}, (*Local).grep},
 	{Definition{
 		Name: "glob",
@@ -86,8 +109,7 @@ var builtins = []struct {
 		ReadOnly: true,
 		Schema: json.RawMessage(`{"type":"object","required":["pattern"],"properties":{
 			"pattern":{"type":"string"},
-			"paths":{"type":"array","items":{"type":"string"},
-				"description":"Directories; default: the working directory"}}}`),
+			"paths":{"type":"array","items":{"type":"string"},"description":"Directories; default: ."}}}`),
 	}, (*Local).glob},
 	{Definition{
 		Name: Bash,
@@ -110,7 +132,7 @@ var builtins = []struct {
 	}, (*Local).readBash},
 	{Definition{
 		Name:        "stop_bash",
-		Description: "End a command and the processes that it started.",
+		Description: "End a command and its processes.",
 		Schema: json.RawMessage(`{"type":"object","required":["shellId"],"properties":{
 			"shellId":{"type":"string"}}}`),
 	}, (*Local).stopBash},
@@ -120,4 +142,12 @@ var builtins = []struct {
 		ReadOnly:    true,
 		Schema:      json.RawMessage(`{"type":"object","properties":{}}`),
 	}, (*Local).listBash},
+	{Definition{
+		Name:        WebFetch,
+		Description: "Get a web page as text.",
+		ReadOnly:    true,
+		Schema: json.RawMessage(`{"type":"object","required":["url"],"properties":{
+			"url":{"type":"string"},
+			"start_index":{"type":"integer"}}}`),
+	}, (*Local).webFetch},
 }

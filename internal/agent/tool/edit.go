@@ -3,18 +3,15 @@ package tool
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 )
-
-const maxEditBytes = 16 << 20
 
 func (l *Local) edit(in invocation) (string, error) {
 	var args struct {
 		Path string  `json:"path"`
 		Old  *string `json:"old_str"`
 		New  *string `json:"new_str"`
+		All  bool    `json:"replace_all"`
 	}
 	if err := in.decode(&args); err != nil {
 		return "", err
@@ -28,102 +25,63 @@ func (l *Local) edit(in invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, info, err := p.open(os.O_RDWR)
+	f, err := p.openText()
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
-	if info.Size() > maxEditBytes {
-		return "", fmt.Errorf("%s is over %d MB; change it with bash", p.name, maxEditBytes>>20)
-	}
-	before, err := io.ReadAll(io.LimitReader(file, 2*maxEditBytes))
-	if err != nil {
-		return "", p.explain(err)
-	}
-	if err := p.requireText(before, info.Size()); err != nil {
-		return "", err
-	}
-	after, report, err := replace(string(before), *args.Old, *args.New)
+	defer f.file.Close()
+	after, report, err := replace(f.content, *args.Old, *args.New, args.All)
 	if err != nil {
 		return "", fmt.Errorf("%s was not changed: %w", p.name, err)
 	}
-	// Writing in place keeps the file's mode, owner and links.
-	if err := overwrite(file, []byte(after)); err != nil {
-		return "", p.explain(errors.Join(err, overwrite(file, before)))
-	}
-	return "Edited " + p.name + " " + report, nil
+	return "Edited " + p.name + " " + report, l.save(f, after)
 }
 
-func overwrite(file *os.File, content []byte) error {
-	if _, err := file.WriteAt(content, 0); err != nil {
-		return err
-	}
-	return file.Truncate(int64(len(content)))
-}
-
-// replace applies an edit. It matches against the file as view shows it, with LF line endings and no byte order mark,
-// and then changes only the matched bytes.
-func replace(content, oldText, newText string) (after, report string, err error) {
-	body := strings.TrimPrefix(content, byteOrderMark)
-	mark := content[:len(content)-len(body)]
-	text := withLF(body)
+// replace applies an edit to a file's content. With all, it replaces every exact match.
+func replace(content, oldText, newText string, all bool) (after, report string, err error) {
+	d := newDocument(content)
 	oldText = withLF(oldText)
 	newText = withLF(newText)
 	switch {
 	case oldText == newText:
 		return "", "", errors.New("old_str and new_str are the same")
-	case oldText == "" && text != "":
+	case oldText == "" && d.text != "":
 		return "", "", errors.New("old_str is empty; to insert, give a neighbouring line in both old_str and new_str")
 	}
-	foreign := otherEncoding(body)
-	if foreign != "" && !isASCII(oldText+newText) {
-		return "", "", fmt.Errorf("%s, and edit writes only UTF-8, which would corrupt it; "+
-			"keep old_str and new_str to ASCII, or convert the text with iconv in bash", foreign)
+	if err := d.accepts(oldText + newText); err != nil {
+		return "", "", err
 	}
-	m, err := findMatch(text, oldText, newText)
+	if count := strings.Count(d.text, oldText); all && oldText != "" && count > 0 {
+		if len(content)+count*(len(newText)-len(oldText)) > 2*maxEditBytes {
+			return "", "", fmt.Errorf("it would grow past %d MB; change it with bash", 2*maxEditBytes>>20)
+		}
+		after, err = d.splice(everyMatch(d.text, oldText, newText)...)
+		return after, fmt.Sprintf("at every match, %d in all.", count), err
+	}
+	m, err := findMatch(d.text, oldText, newText)
 	if err != nil {
 		return "", "", err
 	}
-	start := offsetWithCR(body, m.start)
-	end := offsetWithCR(body, m.end)
-	if foreign != "" && mayBeInsideCharacter(body, start) {
-		return "", "", fmt.Errorf("%s, and old_str may start in the middle of a two-byte character; "+
-			"start it elsewhere, or convert the file with iconv in bash", foreign)
-	}
-	after = mark + body[:start] + strings.ReplaceAll(m.replacement, "\n", lineEndingAt(body, start)) + body[end:]
-
-	line := strings.Count(text[:m.start], "\n")
+	after, err = d.splice(m)
+	line := strings.Count(d.text[:m.start], "\n")
 	if m.ignored == "" {
-		return after, fmt.Sprintf("at line %d.", line+1), nil
+		return after, fmt.Sprintf("at line %d.", line+1), err
 	}
-	lines := strings.Split(text[:m.start]+m.replacement+text[m.end:], "\n")
+	lines := strings.Split(d.text[:m.start]+m.replacement+d.text[m.end:], "\n")
 	result := excerpt(lines, line, line+strings.Count(m.replacement, "\n")+1)
 	return after, fmt.Sprintf("at line %d. old_str matched only when ignoring %s, so check the result:\n%s", line+1,
-		m.ignored, result), nil
+		m.ignored, result), err
 }
 
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-// offsetWithCR turns an offset in withLF(body) into one in body.
-func offsetWithCR(body string, offset int) int {
-	i := 0
-	for range offset {
-		if strings.HasPrefix(body[i:], "\r\n") {
-			i++
+// everyMatch returns the exact matches of oldText, which is not empty.
+func everyMatch(text, oldText, newText string) (matches []match) {
+	for end := 0; ; {
+		gap := strings.Index(text[end:], oldText)
+		if gap < 0 {
+			return matches
 		}
-		i++
+		start := end + gap
+		end = start + len(oldText)
+		matches = append(matches, match{start: start, end: end, replacement: newText})
 	}
-	return i
-}
-
-// lineEndingAt returns the ending of the line at offset, or of the line before if it has none.
-func lineEndingAt(body string, offset int) string {
-	newline := strings.LastIndexByte(body[:offset], '\n')
-	if next := strings.IndexByte(body[offset:], '\n'); next >= 0 {
-		newline = offset + next
-	}
-	if newline > 0 && body[newline-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
 }

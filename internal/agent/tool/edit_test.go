@@ -15,11 +15,43 @@ import (
 func TestCreate(t *testing.T) {
 	b := newBench(t, nil)
 	assert.Equal(t, "Created a/b/c.txt.", b.ok("create", args{"path": "a/b/c.txt", "file_text": "one\r\n"}))
-	assert.Contains(t, b.fails("create", args{"path": "a/b/c.txt", "file_text": "two"}), "already exists")
 	assert.Equal(t, "one\r\n", b.read("a/b/c.txt"))
 	b.ok("create", args{"path": "empty", "file_text": ""})
 	b.fails("create", args{"path": "empty/below", "file_text": ""})
 	b.fails("create", args{"path": "dir/", "file_text": ""})
+}
+
+func TestCreateReplacesOnlyAFileThatTheModelHasSeenAsItIs(t *testing.T) {
+	b := newBench(t, files{"a.txt": "\uFEFFone\r\n", "latin.txt": "caf\xe9\n"})
+	replace := args{"path": "a.txt", "file_text": "two\nthree\n"}
+	assert.Contains(t, b.fails("create", replace), "view it first")
+	b.ok("edit", args{"path": "a.txt", "old_str": "one", "new_str": "1"})
+	assert.Contains(t, b.fails("create", replace), "view it first", "an edit shows nothing of the file")
+
+	b.ok("view", args{"path": "a.txt"})
+	b.ok("edit", args{"path": "a.txt", "old_str": "1", "new_str": "one"})
+	assert.Equal(t, "Replaced a.txt.", b.ok("create", replace))
+	assert.Equal(t, "\uFEFFtwo\r\nthree\r\n", b.read("a.txt"))
+
+	b.ok("bash", args{"command": "echo generated >> a.txt"})
+	assert.Contains(t, b.fails("create", replace), "view it first")
+	assert.Contains(t, b.read("a.txt"), "generated")
+
+	b.ok("view", args{"path": "latin.txt"})
+	assert.Contains(t, b.fails("create", args{"path": "latin.txt", "file_text": "thé\n"}), "would corrupt it")
+	b.ok("create", args{"path": "own.txt", "file_text": "first"})
+	b.ok("create", args{"path": "own.txt", "file_text": "2"})
+	assert.Equal(t, "2", b.read("own.txt"))
+}
+
+func TestEditReplacesEveryMatch(t *testing.T) {
+	b := newBench(t, files{"a.txt": "aaa x\r\nkeep\naa\n"})
+	edit := args{"path": "a.txt", "old_str": "aa", "new_str": "b\nc"}
+	assert.Contains(t, b.fails("edit", edit), "replace_all")
+	edit["replace_all"] = true
+	assert.Equal(t, "Edited a.txt at every match, 2 in all.", b.ok("edit", edit))
+	assert.Equal(t, "b\r\nca x\r\nkeep\nb\nc\n", b.read("a.txt"))
+	assert.Contains(t, b.fails("edit", edit), "not found")
 }
 
 func TestEdit(t *testing.T) {
@@ -106,7 +138,7 @@ func TestAnEditTouchesOnlyItsLine(t *testing.T) {
 		want := slices.Clone(lines)
 		want[i] = indentOf(lines[i]) + "new" + lineEndingAt(lines[i], 0)
 
-		after, _, err := replace(strings.Join(lines, ""), margin+strings.TrimSpace(lines[i])+"\n", margin+"new\n")
+		after, _, err := replace(strings.Join(lines, ""), margin+strings.TrimSpace(lines[i])+"\n", margin+"new\n", false)
 		require.NoError(t, err)
 		assert.Equal(t, strings.Join(want, ""), after)
 	})
@@ -115,7 +147,7 @@ func TestAnEditTouchesOnlyItsLine(t *testing.T) {
 func TestAnyEditSucceedsOrExplains(t *testing.T) {
 	text := rapid.StringMatching(`[ab \t\r\n’]{0,12}`)
 	rapid.Check(t, func(t *rapid.T) {
-		_, report, err := replace(text.Draw(t, "file"), text.Draw(t, "old"), text.Draw(t, "new"))
+		_, report, err := replace(text.Draw(t, "file"), text.Draw(t, "old"), text.Draw(t, "new"), rapid.Bool().Draw(t, "all"))
 		assert.NotEqual(t, err != nil, report != "")
 	})
 }

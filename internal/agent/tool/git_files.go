@@ -45,7 +45,7 @@ func (l *Local) locateForWriting(path string) (location, error) {
 	if err != nil {
 		return location{}, err
 	}
-	abs := filepath.Join(target.dir, target.rel)
+	abs := target.absolute()
 	if hasSymlink(abs) { // locate has resolved every link that works.
 		return location{}, fmt.Errorf("%s leads through a broken symlink; use the path that the link points to", path)
 	}

@@ -89,7 +89,7 @@ func (p location) explain(err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s does not exist; find it with glob, or view its directory", p.name)
 	case errors.Is(err, fs.ErrExist):
-		return fmt.Errorf("%s already exists; change it with edit, or remove it first with bash", p.name)
+		return fmt.Errorf("%s already exists, and you have not seen it as it is now; view it first", p.name)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

@@ -110,7 +110,8 @@ func ambiguous(text string, starts []int) error {
 	if len(numbers) > maxListedMatches {
 		numbers[maxListedMatches] = "and more"
 	}
-	return fmt.Errorf("old_str matches at lines %s; add a neighbouring line to pick one", strings.Join(numbers, ", "))
+	return fmt.Errorf("old_str matches at lines %s; add a neighbouring line to pick one, or set replace_all",
+		strings.Join(numbers, ", "))
 }
 
 func notFound(lines, oldLines []string) error {

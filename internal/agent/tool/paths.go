@@ -30,6 +30,12 @@ func Paths(name string, arguments json.RawMessage) []string {
 		if args.Path != "" {
 			return []string{args.Path}
 		}
+	case ApplyPatch:
+		var paths []string
+		for _, change := range Changes(name, arguments) {
+			paths = append(paths, change.Path)
+		}
+		return paths
 	case "grep", "glob":
 		var scope searchScope
 		_ = json.Unmarshal(arguments, &scope)

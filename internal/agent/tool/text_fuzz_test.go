@@ -28,7 +28,7 @@ func FuzzAnEditChangesOnlyTheMatchedText(f *testing.F) {
 			return
 		}
 		content := first + middle + last
-		after, _, err := replace(content, oldText, newText)
+		after, _, err := replace(content, oldText, newText, false)
 		if err != nil {
 			return
 		}

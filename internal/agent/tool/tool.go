@@ -46,7 +46,7 @@ type Options struct {
 	Dirs []string
 	// Secrets are masked in a command's output before it is shortened, streamed or saved.
 	Secrets []string
-	// ProtectDotGit makes create and edit refuse paths in .git, as they always refuse git's other files.
+	// ProtectDotGit makes the file tools refuse paths in .git, as they always refuse git's other files.
 	// Without it the caller's permission rules decide, so that a person can allow write(.git).
 	ProtectDotGit bool
 	// Start, if set, starts the shell of each command.
@@ -61,8 +61,9 @@ type Local struct {
 	// mark is a unique environment variable that commands get. Close uses it to find the processes that they started.
 	mark   string
 	shells shells
-	// writing lets one create or edit run at a time, so that none acts on what another is about to change.
+	// writing lets one call change files at a time, so that none acts on what another is about to change.
 	writing  sync.Mutex
+	seen     seenFiles
 	gitFiles *gitFiles
 	index    index
 	now      func() time.Time
@@ -116,9 +117,13 @@ func (l *Local) Close() {
 }
 
 func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) (string, error) {
+	in := invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput}
+	if call.Name == Surroundings {
+		return l.surroundings(in), nil
+	}
 	for _, b := range builtins {
 		if b.Name == call.Name {
-			return b.run(l, invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput})
+			return b.run(l, in)
 		}
 	}
 	return "", fmt.Errorf("there is no tool named %q", call.Name)

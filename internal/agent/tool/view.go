@@ -60,6 +60,7 @@ func (l *Local) view(in invocation) (string, error) {
 	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
 		_, _ = reader.Discard(len(byteOrderMark))
 	}
+	l.seen.add(p, file)
 	return want.read(in.ctx, reader, info.Size() <= maxCountedBytes)
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Resolver is the part of net.Resolver that the firewall uses.
@@ -21,27 +23,10 @@ type Dialer interface {
 	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// specialRanges count as private. They are shared or reserved, belong to a cloud provider's infrastructure, or can
-// embed a private IPv4 address in an IPv6 address.
-var specialRanges = func() (ranges []netip.Prefix) {
-	const ipv4 = "0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.88.99.0/24 198.18.0.0/15 240.0.0.0/4"
-	const ipv6 = "::/96 ::ffff:0:0:0/96 64:ff9b::/96 64:ff9b:1::/48 100::/64 2001::/32 2002::/16 fec0::/10"
-	for text := range strings.FieldsSeq(ipv4 + " " + ipv6) {
-		ranges = append(ranges, netip.MustParsePrefix(text))
-	}
-	return ranges
-}()
-
-func isPrivate(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	return !address.IsGlobalUnicast() || address.IsPrivate() ||
-		slices.ContainsFunc(specialRanges, func(special netip.Prefix) bool { return special.Contains(address) })
-}
-
 // isPrivateLiteral reports whether a host is known to be private without resolving it.
 func isPrivateLiteral(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
-		return isPrivate(address)
+		return untrusted.IsPrivate(address)
 	}
 	return strings.HasSuffix("."+host, ".localhost")
 }
@@ -80,7 +65,7 @@ func (g guard) dial(mayBePrivate bool) func(ctx context.Context, network, author
 			return nil, err
 		}
 		if !mayBePrivate {
-			addresses = slices.DeleteFunc(slices.Clone(addresses), isPrivate)
+			addresses = slices.DeleteFunc(slices.Clone(addresses), untrusted.IsPrivate)
 			if len(addresses) == 0 {
 				return nil, privateAddressError{host}
 			}
@@ -135,7 +120,7 @@ func (g guard) looksPrivate(ctx context.Context, host string) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if addresses, err := g.resolve(ctx, host); err == nil {
-		return slices.ContainsFunc(addresses, isPrivate)
+		return slices.ContainsFunc(addresses, untrusted.IsPrivate)
 	}
 	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".internal") || strings.HasSuffix(host, ".local")
 }

@@ -1,15 +1,20 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/model/catalogue"
 )
 
 const (
 	// anthropicVersion is the API version that the types below describe. Gateways support it too.
-	anthropicVersion   = "2023-06-01"
+	anthropicVersion = "2023-06-01"
+	// anthropicMaxTokens is the output limit for an unknown model, since the API requires one.
 	anthropicMaxTokens = 32_000
 )
 
@@ -20,12 +25,14 @@ func newAnthropic(cfg Config, base url.URL) Client {
 		header.Set("X-Api-Key", cfg.APIKey)
 	}
 	return &client{
-		endpoint: endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header},
+		endpoint:    endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header},
+		outputLimit: cmp.Or(cfg.OutputLimit(), anthropicMaxTokens),
 		protocol: protocol{
 			encode:   encodeAnthropic,
-			assemble: func(onText func(string)) assembler { return &anthropicAssembler{draft: draft{onText: onText}} },
+			assemble: newAnthropicAssembler,
 			// A thinking block's signature covers everything before the block, so compaction invalidates it.
 			staleReasoning: []string{"thinking"},
+			quirks:         []quirk{noAdaptiveThinking, noDeferredTools},
 		},
 	}
 }
@@ -34,16 +41,23 @@ type anthropicRequest struct {
 	Model      string             `json:"model"`
 	MaxTokens  int                `json:"max_tokens"`
 	Stream     bool               `json:"stream"`
+	Thinking   json.RawMessage    `json:"thinking,omitempty"`
+	Output     effortSetting      `json:"output_config,omitzero"`
 	Tools      []anthropicTool    `json:"tools,omitempty"`
 	ToolChoice json.RawMessage    `json:"tool_choice,omitempty"`
 	System     []anthropicBlock   `json:"system,omitempty"`
 	Messages   []anthropicMessage `json:"messages"`
 }
 
+type effortSetting struct {
+	Effort string `json:"effort,omitempty"`
+}
+
 type anthropicTool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"input_schema"`
+	Deferred    bool            `json:"defer_loading,omitempty"`
 	Cache       json.RawMessage `json:"cache_control,omitempty"`
 }
 
@@ -67,6 +81,7 @@ type anthropicBlock struct {
 	ID        string          `json:"id,omitempty"`
 	Name      string          `json:"name,omitempty"`
 	Input     json.RawMessage `json:"input,omitempty"`
+	ToolName  string          `json:"tool_name,omitempty"`
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   any             `json:"content,omitempty"`
 	Source    *anthropicImage `json:"source,omitempty"`
@@ -74,54 +89,108 @@ type anthropicBlock struct {
 	Cache     json.RawMessage `json:"cache_control,omitempty"`
 }
 
-var cacheMark = json.RawMessage(`{"type":"ephemeral"}`)
+var (
+	cacheMark     = json.RawMessage(`{"type":"ephemeral"}`)
+	longCacheMark = json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)
+)
 
 // encodeAnthropic builds the body of a request. A request may have four cache marks. They go on the tools, which all
 // tasks share, on the system prompt, on the end of the previous request, and on the end of this request.
 func encodeAnthropic(c conversation) any {
-	body := anthropicRequest{
-		Model:     c.model,
-		MaxTokens: anthropicMaxTokens,
-		Stream:    true,
-		Messages:  anthropicMessages(c.history),
+	mark := cacheMark
+	if c.LongCache {
+		mark = longCacheMark
 	}
-	for _, tool := range c.Tools {
+	body := anthropicRequest{Model: c.cfg.Model, MaxTokens: c.outputLimit, Stream: true}
+	body.Thinking, body.Output.Effort = c.anthropicThinking()
+	references := c.toolReferences()
+	body.Messages = anthropicMessages(c.history, references)
+	lastCached := -1
+	for i, tool := range c.Tools {
+		deferred := references[tool.LoadedBy] != nil
 		body.Tools = append(body.Tools,
-			anthropicTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema})
+			anthropicTool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, Deferred: deferred})
+		if !deferred {
+			lastCached = i
+		}
 	}
-	if len(body.Tools) > 0 {
-		body.Tools[len(body.Tools)-1].Cache = cacheMark
+	if lastCached >= 0 {
+		body.Tools[lastCached].Cache = mark
 		if c.NoCalls {
 			body.ToolChoice = json.RawMessage(`{"type":"none"}`)
 		}
 	}
 	if c.System != "" {
-		body.System = []anthropicBlock{{Type: "text", Text: c.System, Cache: cacheMark}}
+		body.System = []anthropicBlock{{Type: "text", Text: c.System, Cache: mark}}
 	}
 	for _, i := range []int{len(body.Messages) - 3, len(body.Messages) - 1} {
 		if i >= 0 {
 			blocks := body.Messages[i].Content
-			blocks[len(blocks)-1].Cache = cacheMark
+			blocks[len(blocks)-1].Cache = mark
 		}
 	}
 	return body
 }
 
+// anthropicThinking returns the request's thinking setting and its effort. The API knows no effort below "low".
+func (c conversation) anthropicThinking() (thinking json.RawMessage, effort string) {
+	effort = c.cfg.EffortToSend()
+	if effort == "none" || effort == "minimal" {
+		effort = "low"
+	}
+	if c.cfg.AdaptiveThinking() && c.cfg.Effort != "none" && !c.has(noAdaptiveThinking) {
+		thinking = json.RawMessage(`{"type":"adaptive","display":"summarized"}`)
+	}
+	return thinking, effort
+}
+
+// toolReferences returns the blocks that add tools in the middle of the conversation, by the ID of the call that loaded
+// them. Other servers of this API may ignore such blocks, so they get every tool at the start.
+func (c conversation) toolReferences() map[string][]anthropicBlock {
+	if c.cfg.seller() != catalogue.Anthropic || c.has(noDeferredTools) {
+		return nil
+	}
+	references := map[string][]anthropicBlock{}
+	for _, tool := range c.Tools {
+		isResult := func(m Message) bool { return m.CallID == tool.LoadedBy }
+		if tool.LoadedBy != "" && slices.ContainsFunc(c.Messages, isResult) {
+			reference := anthropicBlock{Type: "tool_reference", ToolName: tool.Name}
+			references[tool.LoadedBy] = append(references[tool.LoadedBy], reference)
+		}
+	}
+	return references
+}
+
+// anthropicID replaces the characters that other providers allow in a call's ID, and Anthropic does not.
+var anthropicID = strings.NewReplacer(".", "_", ":", "-").Replace
+
 // anthropicMessages converts a conversation to messages whose roles alternate, as the API requires. Tool results and
 // the user's text that follows them are joined into one user message.
-func anthropicMessages(messages []sentMessage) []anthropicMessage {
+func anthropicMessages(messages []sentMessage, references map[string][]anthropicBlock) []anthropicMessage {
 	wire := make([]anthropicMessage, 0, len(messages))
-	add := func(role Role, block anthropicBlock) {
+	add := func(role Role, blocks ...anthropicBlock) {
 		if len(wire) == 0 || wire[len(wire)-1].Role != role {
 			wire = append(wire, anthropicMessage{Role: role})
 		}
 		last := &wire[len(wire)-1]
-		last.Content = append(last.Content, block)
+		last.Content = append(last.Content, blocks...)
 	}
-	for _, m := range messages {
+	// A result that adds tools may hold nothing else, so its text follows the turn's last result.
+	var displaced []anthropicBlock
+	for i, m := range messages {
 		if m.Role == RoleTool {
-			result := anthropicResult(m.Message)
-			add(RoleUser, anthropicBlock{Type: "tool_result", ToolUseID: m.CallID, Content: result, IsError: m.Failed})
+			result := anthropicBlock{Type: "tool_result", ToolUseID: anthropicID(m.CallID), IsError: m.Failed}
+			result.Content = anthropicResult(m.Message)
+			if tools := references[m.CallID]; tools != nil {
+				result.Content = tools
+				text := "The result of call " + result.ToolUseID + ":\n" + m.wireText()
+				displaced = append(displaced, anthropicBlock{Type: "text", Text: text})
+			}
+			add(RoleUser, result)
+			if endsResults(messages, i) {
+				add(RoleUser, displaced...)
+				displaced = nil
+			}
 			continue
 		}
 		for _, p := range m.pieces() {
@@ -134,16 +203,14 @@ func anthropicMessages(messages []sentMessage) []anthropicMessage {
 			case callPart:
 				block = anthropicBlock{
 					Type:  "tool_use",
-					ID:    p.call.ID,
+					ID:    anthropicID(p.call.ID),
 					Name:  p.call.Name,
 					Input: p.call.wireArguments(),
 				}
 			}
 			add(m.Role, block)
 		}
-		for _, image := range anthropicImages(m.Images) {
-			add(m.Role, image)
-		}
+		add(m.Role, anthropicImages(m.Images)...)
 	}
 	return wire
 }

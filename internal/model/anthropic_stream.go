@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 type anthropicUsage struct {
@@ -10,6 +11,9 @@ type anthropicUsage struct {
 	Output     int64 `json:"output_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Written    struct {
+		ForAnHour int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
 }
 
 type anthropicEvent struct {
@@ -24,8 +28,9 @@ type anthropicEvent struct {
 	} `json:"content_block"`
 	Delta struct {
 		Text, Thinking, Signature string
-		PartialJSON               string `json:"partial_json"`
-		StopReason                string `json:"stop_reason"`
+		PartialJSON               string                                 `json:"partial_json"`
+		StopReason                string                                 `json:"stop_reason"`
+		StopDetails               struct{ Category, Explanation string } `json:"stop_details"`
 	}
 }
 
@@ -42,16 +47,24 @@ type anthropicAssembler struct {
 	thinking   *draftThought
 	blocks     []*draftThought
 	stopReason string
+	stopDetail string
 	stopped    bool
+	counts     anthropicUsage
+}
+
+func newAnthropicAssembler(_ conversation, onText func(string)) assembler {
+	return &anthropicAssembler{draft: draft{onText: onText}}
 }
 
 func (a *anthropicAssembler) add(data []byte) (bool, error) {
 	// Token counts are cumulative, so decode them straight over the earlier counts.
-	e := anthropicEvent{Usage: (*anthropicUsage)(&a.usage)}
+	e := anthropicEvent{Usage: &a.counts}
 	e.Message.Usage = e.Usage
 	if err := decodeEvent(data, &e); err != nil {
 		return false, err
 	}
+	u := a.counts
+	a.usage = Usage{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Written.ForAnHour}
 	switch e.Type {
 	case "content_block_start":
 		a.startBlock(e)
@@ -67,6 +80,7 @@ func (a *anthropicAssembler) add(data []byte) (bool, error) {
 	case "message_delta":
 		if e.Delta.StopReason != "" {
 			a.stopReason = e.Delta.StopReason
+			a.stopDetail = strings.Trim(e.Delta.StopDetails.Category+": "+e.Delta.StopDetails.Explanation, ": ")
 		}
 	case "message_stop":
 		a.stopped = true
@@ -109,13 +123,18 @@ func (a *anthropicAssembler) keepThought(t *draftThought) {
 }
 
 func (a *anthropicAssembler) finish() (*draft, error) {
-	switch {
-	case !a.stopped || a.stopReason == "":
+	if !a.stopped {
 		return nil, errCut
-	case a.stopReason == "refusal":
-		return nil, errRefused
 	}
-	a.truncated = a.stopReason == "max_tokens" || a.stopReason == "model_context_window_exceeded"
+	switch a.stopReason {
+	case "end_turn", "tool_use", "stop_sequence":
+	case "max_tokens", "model_context_window_exceeded":
+		a.truncated = true
+	case "refusal":
+		return nil, refusal(a.stopDetail)
+	default:
+		return nil, unfinished(a.stopReason)
+	}
 	for _, t := range a.blocks {
 		a.keepThought(t)
 	}

@@ -139,7 +139,7 @@ func TestUnfinishedReplies(t *testing.T) {
 		reply, err := client.Complete(t.Context(), task(), nil)
 		require.ErrorContains(t, err, "cut off")
 		assert.Equal(t, fault.Transient, fault.Of(err).Kind)
-		assert.Zero(t, reply)
+		assert.Equal(t, model.Reply{Usage: reply.Usage}, reply)
 		assert.Len(t, server.Requests(""), 1)
 
 		reply, err = client.Complete(t.Context(), task(), nil)
@@ -179,7 +179,13 @@ func TestProbe(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		server, client := scripted(t, provider)
 		require.NoError(t, model.Probe(t.Context(), client))
-		assert.Empty(t, server.Requests("")[0].Tools)
+		assert.Equal(t, "OK", server.Requests("")[1].LastToolResult())
+
+		server.Script(model.ProbeTool, modeltest.Say("I would rather talk."))
+		require.ErrorContains(t, model.Probe(t.Context(), client), "did not call the tool")
+		require.NoError(t, model.Ping(t.Context(), client))
+		server.Script(model.ProbeTool, modeltest.Call(model.ProbeTool, nil), modeltest.Fail(http.StatusBadRequest))
+		require.ErrorContains(t, model.Probe(t.Context(), client), "refused the request")
 
 		badKey := server.Config(provider)
 		badModel := server.Config(provider)

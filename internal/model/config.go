@@ -19,20 +19,25 @@ const (
 // Providers lists the values of Config.Provider, in the order that FromEnv looks for their keys.
 var Providers = []string{Anthropic, OpenAI, OpenAIResponses}
 
-// provider holds a provider's defaults and its client's constructor.
+// provider holds a provider's defaults.
 type provider struct {
 	keyVariable  string
 	defaultModel string
 	defaultURL   string
 	window       int
-	connect      func(cfg Config, base url.URL) Client
 }
 
 var providers = map[string]provider{
-	Anthropic: {"ANTHROPIC_API_KEY", "claude-sonnet-5-5", "https://api.anthropic.com", 200_000, newAnthropic},
+	Anthropic: {"ANTHROPIC_API_KEY", "claude-sonnet-5-5", "https://api.anthropic.com", 200_000},
 	// Models after gpt-5.5 accept tools over chat completions only with their reasoning turned off.
-	OpenAI:          {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newOpenAI},
-	OpenAIResponses: {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000, newResponses},
+	OpenAI:          {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000},
+	OpenAIResponses: {"OPENAI_API_KEY", "gpt-5.5", "https://api.openai.com", 272_000},
+}
+
+var constructors = map[string]func(cfg Config, base url.URL) Client{
+	Anthropic:       newAnthropic,
+	OpenAI:          newOpenAI,
+	OpenAIResponses: newResponses,
 }
 
 // Config says which model to use and how to reach it.
@@ -65,7 +70,7 @@ func New(cfg Config) (Client, error) {
 	if bad != nil {
 		return nil, fault.Permanent("", "%w", bad.err)
 	}
-	return providers[cfg.Provider].connect(cfg, *base), nil
+	return constructors[cfg.Provider](cfg, *base), nil
 }
 
 // setting identifies a field of Config.

@@ -106,6 +106,17 @@ func TestStreamsThatEndWithoutAReplyAreErrors(t *testing.T) {
 	}{
 		{model.OpenAI, []string{`{"choices":[{"delta":{"content":"Half"}}]}`, "[DONE]"}, fault.Transient},
 		{model.OpenAI, []string{finish("error"), "[DONE]"}, fault.Transient},
+		{model.OpenAI, []string{finish("insufficient_system_resource"), "[DONE]"}, fault.Transient},
+		{model.OpenAI, []string{finish("function_call_filter: MALFORMED_FUNCTION_CALL"), "[DONE]"}, fault.Transient},
+		{model.Anthropic, []string{`{"type":"message_delta","delta":{"stop_reason":"new"}}`, stop}, fault.Transient},
+		{
+			model.OpenAIResponses, []string{`{"type":"response.failed","response":{"error":{"code":"bio_policy"}}}`},
+			fault.Deterministic,
+		},
+		{
+			model.OpenAIResponses, []string{`{"type":"error","code":"data_residency_mismatch"}`},
+			fault.Deterministic,
+		},
 		{model.OpenAI, []string{finish("content_filter"), "[DONE]"}, fault.Deterministic},
 		{model.OpenAIResponses, []string{wholeCall}, fault.Transient},
 		{model.OpenAIResponses, []string{wholeCall, "[DONE]"}, fault.Transient},
@@ -160,7 +171,11 @@ func TestAServersQuirksAreMetAndRemembered(t *testing.T) {
 	}{
 		{
 			model.OpenAI, "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
-			`"reasoning_effort":"none"`, true,
+			`"store":false`, true,
+		},
+		{
+			model.OpenAI, "Unexpected role 'user' after role 'tool'",
+			`{"role":"assistant","content":"I have the results."},{"role":"user"`, true,
 		},
 		{
 			model.OpenAI, "The reasoning_content in the thinking mode must be passed back to the API.",

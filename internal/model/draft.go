@@ -31,6 +31,8 @@ type draftCall struct {
 	part      *part
 }
 
+func (d *draft) used() Usage { return d.usage }
+
 func (d *draft) startPart(kind partKind) *part {
 	p := &part{Kind: kind}
 	d.parts = append(d.parts, p)

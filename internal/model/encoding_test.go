@@ -24,7 +24,7 @@ func BenchmarkEncoding(b *testing.B) {
 			})
 	}
 	history, _ := withReasoning(Config{}, req.Messages, false)
-	c := conversation{Request: req, model: "m", history: history}
+	c := conversation{Request: req, cfg: Config{Model: "m"}, history: history}
 	measure := func(name string, encode func() ([]byte, error)) []byte {
 		body, err := encode()
 		require.NoError(b, err)

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// stallTimeout is long because some servers send nothing while the model reasons.
-	stallTimeout = 5 * time.Minute
+	// stallTimeout is long because many servers send nothing while the model reasons or reads a long prompt. TCP's
+	// keep-alive notices a dead connection much sooner.
+	stallTimeout = 20 * time.Minute
 	// replyTimeout ends a stream that keep-alive messages would otherwise hold open for ever.
 	replyTimeout   = time.Hour
 	maxStreamBytes = 64 << 20
@@ -56,6 +57,8 @@ type assembler interface {
 	add(data []byte) (last bool, err error)
 	// finish returns the reply. It fails unless the events said why the reply ended.
 	finish() (*draft, error)
+	// used returns the tokens that the events have told of, even if the reply failed.
+	used() Usage
 }
 
 // exchange sends body and returns the reply that events assembles. The caller must classify the error.

@@ -3,95 +3,55 @@ package model
 import (
 	"cmp"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/handoff/handoff/internal/fault"
 )
 
-const (
-	defaultRateLimitWait = 10 * time.Second
-	maxRateLimitWait     = 24 * time.Hour
-	maxErrorBytes        = 64 << 10
-	maxDetailRunes       = 400
+const maxDetailRunes = 400
+
+// The errors that callers treat in ways of their own.
+var (
+	ErrContextFull = errors.New("the conversation no longer fits the model's context window")
+	ErrRefused     = errors.New("the model's provider declined to answer on grounds of its content policy")
+	// ErrFailing means that the provider answered, but with an error of its own, such as an overload.
+	ErrFailing = errors.New("the model's provider is failing")
 )
 
-// ErrContextFull means that the conversation is longer than the model can read.
-var ErrContextFull = errors.New("the conversation no longer fits the model's context window")
+// Phrases, in lower case, by which providers' errors are told apart.
+var (
+	noQuotaPhrases  = []string{"insufficient_quota", "credit balance", "api usage limits", "spend limit"}
+	refusalPhrases  = []string{"bio_policy", "cyber_policy", "policy_violation", "content_filter", "our usage policy"}
+	overflowPhrases = []string{
+		"context_length_exceeded", "context length", "context window", "context size", "context limit",
+		"prompt is too long", "input is too long", "input token count", "maximum prompt length",
+		"reduce the length of the messages", "exceeded model token limit",
+	}
+)
 
-var errRefused = fault.Permanent("Reword the task or choose another model.",
-	"the model's provider declined to answer on grounds of its content policy")
+// refusal is a reply that the provider's content policy ended. Its value is the provider's reason, if it gave one.
+type refusal string
 
-// rejection is an error that the provider sent, as an HTTP response or inside a stream.
-type rejection struct {
-	status int
-	header http.Header
-	// labels joins the error's type, code and parameter, because providers differ in which of them they fill.
-	labels  string
-	message string
+func (r refusal) Error() string { return ErrRefused.Error() }
+
+func refused(detail string) error {
+	const fix = "Reword the task, choose another model, or give this model a fallback in Settings."
+	if detail == "" {
+		return fault.Permanent(fix, "%w", ErrRefused)
+	}
+	return fault.Permanent(fix, "%w (%s)", ErrRefused, detail)
 }
 
-func (r *rejection) Error() string { return "the model's provider sent an error" }
-
-func (r *rejection) mentions(phrases ...string) bool {
-	text := strings.ToLower(r.labels + " " + r.message)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
-func readRejection(res *http.Response) *rejection {
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes)) // If the body is cut short, the status is enough.
-	r := parseRejection(body)
-	r.status = res.StatusCode
-	r.header = res.Header
-	return r
-}
-
-// statusOfType maps an error's type or code to an HTTP status, for errors inside a stream, which have none.
-var statusOfType = map[string]int{
-	"invalid_request_error":     http.StatusBadRequest,
-	"authentication_error":      http.StatusUnauthorized,
-	"billing_error":             http.StatusPaymentRequired,
-	"permission_error":          http.StatusForbidden,
-	"not_found_error":           http.StatusNotFound,
-	"rate_limit_error":          http.StatusTooManyRequests,
-	"rate_limit_exceeded":       http.StatusTooManyRequests,
-	"insufficient_quota":        http.StatusPaymentRequired,
-	"context_length_exceeded":   http.StatusBadRequest,
-	"invalid_prompt":            http.StatusBadRequest,
-	"invalid_encrypted_content": http.StatusBadRequest,
-}
-
-// parseRejection reads {"error": {...}}, {"error": "..."}, a bare error object, or any other text.
-func parseRejection(body []byte) *rejection {
-	var envelope struct{ Error json.RawMessage }
-	if json.Unmarshal(body, &envelope) == nil && envelope.Error != nil {
-		body = envelope.Error
+// unfinished returns the error for a reply that ended for a reason that is not known to be a good one.
+func unfinished(reason string) error {
+	if reason == "" {
+		return errCut
 	}
-	var fields struct {
-		Type, Message string
-		Code, Param   any
-	}
-	if json.Unmarshal(body, &fields) != nil {
-		_ = json.Unmarshal(body, &fields.Message) // If the body is not a JSON string either, it is shown unchanged.
-	}
-	code, _ := fields.Code.(float64)
-	if code < http.StatusBadRequest || code > 599 {
-		code = 0
-	}
-	return &rejection{
-		status: cmp.Or(int(code), statusOfType[fmt.Sprint(fields.Code)], statusOfType[fields.Type],
-			http.StatusInternalServerError),
-		labels:  fmt.Sprintf("%s %v %v", fields.Type, fields.Code, fields.Param),
-		message: cmp.Or(fields.Message, string(body)),
-	}
+	return fmt.Errorf("%w (%.80q)", errCut, reason)
 }
 
 // classify turns an exchange's error into a fault. An error that it does not mark as a fault counts as transient.
@@ -99,6 +59,9 @@ func (e *endpoint) classify(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fault.Permanent("Check the base URL, or add the server's certificate authority to this machine.", "%w",
 			err)
+	}
+	if reason, ok := errors.AsType[refusal](err); ok {
+		return refused(e.oneLine(string(reason)))
 	}
 	r, ok := errors.AsType[*rejection](err)
 	if !ok && lostConnection(err) {
@@ -109,19 +72,25 @@ func (e *endpoint) classify(err error) error {
 	}
 	detail := e.describe(r)
 	switch {
+	case r.mentions(refusalPhrases...):
+		return refused(e.oneLine(r.message))
+	// The request alone is larger than the account's rate limit, so waiting cannot help.
+	case r.mentions("request too large") && r.mentions("tokens per min"):
+		return fault.Permanent("Raise the account's rate limit, or set the model's context window below it.",
+			"%w (%s)", ErrContextFull, detail)
 	case r.status >= http.StatusInternalServerError,
 		r.status == http.StatusRequestTimeout,
 		r.status == http.StatusConflict:
-		outage := fault.Outage(fault.ModelProvider, fmt.Errorf("the model's provider is failing (%s)", detail))
+		outage := fault.Outage(fault.ModelProvider, fmt.Errorf("%w (%s)", ErrFailing, detail))
 		if r.header.Get("Retry-After") != "" {
-			outage.RetryAfter = retryAfter(r.header)
+			outage.RetryAfter = r.retryAfter()
 		}
 		return outage
-	case r.status == http.StatusPaymentRequired, r.mentions("insufficient_quota", "credit balance", "api usage limits"):
+	case r.status == http.StatusPaymentRequired, r.mentions(noQuotaPhrases...):
 		return fault.Widespread(fault.Permanent("Add credit or raise the spending limit at the provider.",
 			"the model's account has no quota left (%s)", detail))
 	case r.status == http.StatusTooManyRequests:
-		return fault.Limited(retryAfter(r.header), "the model's provider is limiting requests (%s)", detail)
+		return fault.Limited(r.retryAfter(), "the model's provider is limiting requests (%s)", detail)
 	case r.status == http.StatusUnauthorized:
 		return fault.Widespread(fault.Permanent("Set a valid API key for the model.",
 			"the model's provider rejected the API key (%s)", detail))
@@ -133,10 +102,15 @@ func (e *endpoint) classify(err error) error {
 			"model %q was not found at %s (%s)", e.withoutKey(e.cfg.Model), e.url, detail))
 	case r.status < http.StatusBadRequest:
 		return fault.Permanent("Set the base URL to the final address.", "%s redirects elsewhere (%s)", e.url, detail)
-	case r.status == http.StatusRequestEntityTooLarge,
-		r.mentions("context_length_exceeded", "prompt is too long", "context length", "context window", "context size"):
+	case r.status == http.StatusRequestEntityTooLarge, r.mentions(overflowPhrases...):
 		return fault.Permanent("Split the task, or choose a model with a larger context window.", "%w (%s)",
 			ErrContextFull, detail)
+	case r.mentions("data_residency"):
+		return fault.Permanent("Set the base URL to the address for the account's region.",
+			"the model's provider refused the request (%s)", detail)
+	case r.mentions("effort"):
+		return fault.Permanent("Choose another effort for this model, or leave it empty.",
+			"the model's provider refused the request (%s)", detail)
 	}
 	return fault.Permanent("Check that the model and its server support streaming and tool calls.",
 		"the model's provider refused the request (%s)", detail)
@@ -148,12 +122,15 @@ func lostConnection(err error) bool {
 	return ofNetwork || errors.Is(err, errCut) || errors.Is(err, errStalled)
 }
 
-// describe returns the rejection as one short line. It removes the key before shortening, so that no part of the key
-// can remain.
 func (e *endpoint) describe(r *rejection) string {
-	words := strings.Fields(strings.ReplaceAll(e.withoutKey(r.message), "\x00", " "))
-	message := strings.ToValidUTF8(strings.Join(words, " "), "?")
-	return fmt.Sprintf("HTTP %d: %.*s", r.status, maxDetailRunes, cmp.Or(message, http.StatusText(r.status)))
+	return fmt.Sprintf("HTTP %d: %s", r.status, cmp.Or(e.oneLine(r.message), http.StatusText(r.status)))
+}
+
+// oneLine returns a provider's text as one short line. It removes the key before shortening, so that no part of the key
+// can remain.
+func (e *endpoint) oneLine(text string) string {
+	words := strings.Fields(strings.ReplaceAll(e.withoutKey(text), "\x00", " "))
+	return fmt.Sprintf("%.*s", maxDetailRunes, strings.ToValidUTF8(strings.Join(words, " "), "?"))
 }
 
 func (e *endpoint) withoutKey(text string) string {
@@ -161,17 +138,4 @@ func (e *endpoint) withoutKey(text string) string {
 		return text
 	}
 	return strings.ReplaceAll(text, e.cfg.APIKey, "[key]")
-}
-
-// retryAfter reads the wait that a provider asks for, in milliseconds, in seconds or as a date.
-func retryAfter(header http.Header) time.Duration {
-	seconds := defaultRateLimitWait.Seconds()
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
-		seconds = ms / 1000
-	} else if s, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil && s >= 0 {
-		seconds = s
-	} else if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		seconds = max(0, time.Until(date).Seconds())
-	}
-	return time.Duration(min(seconds, maxRateLimitWait.Seconds()) * float64(time.Second))
 }

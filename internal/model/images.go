@@ -1,6 +1,9 @@
 package model
 
-import "encoding/base64"
+import (
+	"encoding/base64"
+	"encoding/json"
+)
 
 // dataURL returns the image as OpenAI's formats take it.
 func (i Image) dataURL() string {
@@ -31,9 +34,10 @@ func anthropicResult(m Message) any {
 
 // openAIPart is one part of a message's content in chat completions.
 type openAIPart struct {
-	Type  string      `json:"type"`
-	Text  string      `json:"text,omitempty"`
-	Image openAIImage `json:"image_url,omitzero"`
+	Type  string          `json:"type"`
+	Text  string          `json:"text,omitempty"`
+	Image openAIImage     `json:"image_url,omitzero"`
+	Cache json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type openAIImage struct {

@@ -4,13 +4,13 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"time"
 )
 
 // Client is one model at one provider. It is safe for concurrent use.
 type Client interface {
-	// Complete returns either a whole reply or an error classified by package fault, never part of a reply. It does not
-	// retry after a fault. onText, which may be nil, is called with the reply's text as it arrives.
+	// Complete returns either a whole reply or an error classified by package fault, never part of a reply. With an
+	// error, only the reply's Usage is set. It does not retry after a fault. onText, which may be nil, is called with
+	// the reply's text as it arrives.
 	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
 }
 
@@ -19,8 +19,10 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
-	// NoCalls asks for a reply without tool calls. The tools are still sent, since they are part of the cached prefix.
+	// NoCalls asks for a reply without tool calls. At Anthropic, the request then misses the cache.
 	NoCalls bool
+	// LongCache asks Anthropic to cache the request for an hour instead of five minutes, at a higher price.
+	LongCache bool
 }
 
 // Tool is a function that the model may call.
@@ -28,6 +30,9 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
+	// LoadedBy is the ID of the call that added the tool in the middle of the conversation, if one did. Anthropic can
+	// add a tool at that point, which keeps the cache.
+	LoadedBy string
 }
 
 // Role says where a message came from.
@@ -86,15 +91,9 @@ type Reply struct {
 // Usage counts a call's tokens. Input leaves out the cached ones.
 type Usage struct {
 	Input, Output, CacheRead, CacheWrite int64
+	// LongCacheWrite is the part of CacheWrite that is cached for an hour.
+	LongCacheWrite int64
 }
 
-// probeTimeout leaves a local server time to load its model.
-const probeTimeout = 90 * time.Second
-
-// Probe tests a client's address, key and model name with one tiny request.
-func Probe(ctx context.Context, client Client) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, errStalled)
-	defer cancel()
-	_, err := client.Complete(ctx, Request{Messages: []Message{{Role: RoleUser, Text: "Reply with the word OK."}}}, nil)
-	return err
-}
+// Prompt counts all the tokens of the request.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }

@@ -5,28 +5,32 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
-)
-
-const (
-	// needsNoEffort applies to models after GPT-5.5, which accept tools over chat completions only without reasoning.
-	needsNoEffort quirk = "set reasoning_effort to 'none'"
-	// DeepSeek requires reasoning, and Gemini a signature, on every call in the history, even one that another model
-	// made.
-	needsReasoning quirk = "must be passed back"
-	needsSignature quirk = "missing a thought_signature"
 )
 
 // unsignedCall is Gemini's documented signature for a call that it did not make.
 var unsignedCall = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
 func newOpenAI(cfg Config, base url.URL) Client {
-	return &client{endpoint: openAIEndpoint(cfg, base, "chat/completions"), protocol: protocol{
-		encode:         encodeOpenAI,
-		assemble:       func(onText func(string)) assembler { return &openAIAssembler{draft: draft{onText: onText}} },
-		staleReasoning: []string{"reasoning", "signature", "extra_content"},
-		quirks:         []quirk{needsNoEffort, needsReasoning, needsSignature},
-	}}
+	responsesCfg := cfg
+	responsesCfg.Provider = OpenAIResponses
+	responsesBase := base
+	responsesBase.Path = strings.TrimSuffix(base.Path, "/chat/completions")
+	return &client{
+		endpoint:    openAIEndpoint(cfg, base, "chat/completions"),
+		responses:   newResponses(responsesCfg, responsesBase),
+		outputLimit: cfg.OutputLimit(),
+		protocol: protocol{
+			encode:         encodeOpenAI,
+			assemble:       newOpenAIAssembler,
+			staleReasoning: []string{"reasoning", "signature", "extra_content"},
+			quirks: []quirk{
+				needsResponses, needsReasoning, needsSignature, needsReplyToResults, needsNewLimitName,
+				needsPlainSchemas, noCacheMarks,
+			},
+		},
+	}
 }
 
 func openAIEndpoint(cfg Config, base url.URL, path string) endpoint {
@@ -45,10 +49,12 @@ type openAIRequest struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	ReasoningEffort string          `json:"reasoning_effort,omitempty"`
-	Tools           []openAITool    `json:"tools,omitempty"`
-	ToolChoice      string          `json:"tool_choice,omitempty"`
-	Messages        []openAIMessage `json:"messages"`
+	MaxTokens           int             `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
+	Tools               []openAITool    `json:"tools,omitempty"`
+	ToolChoice          string          `json:"tool_choice,omitempty"`
+	Messages            []openAIMessage `json:"messages"`
 }
 
 type openAIMessage struct {
@@ -64,6 +70,7 @@ type openAIMessage struct {
 type openAIThought struct {
 	ReasoningContent *string         `json:"reasoning_content,omitempty"`
 	Reasoning        *string         `json:"reasoning,omitempty"`
+	Details          []object        `json:"reasoning_details,omitempty"`
 	Extra            json.RawMessage `json:"extra_content,omitempty"`
 }
 
@@ -97,37 +104,70 @@ func (c conversation) openAIToolChoice() string {
 
 func encodeOpenAI(c conversation) any {
 	body := openAIRequest{
-		Model:      c.model,
-		Stream:     true,
-		ToolChoice: c.openAIToolChoice(),
-		Messages:   make([]openAIMessage, 0, len(c.history)+1),
+		Model:           c.cfg.Model,
+		ReasoningEffort: c.cfg.EffortToSend(),
+		Stream:          true,
+		ToolChoice:      c.openAIToolChoice(),
+		Messages:        make([]openAIMessage, 0, len(c.history)+1),
 	}
 	body.StreamOptions.IncludeUsage = true
-	if c.has(needsNoEffort) {
-		body.ReasoningEffort = "none"
+	if c.has(needsNewLimitName) {
+		body.MaxCompletionTokens = c.outputLimit
+	} else {
+		body.MaxTokens = c.outputLimit
 	}
 	for _, tool := range c.Tools {
+		if c.has(needsPlainSchemas) {
+			tool.Schema = plainSchema(tool.Schema)
+		}
 		body.Tools = append(body.Tools, openAITool{Type: "function", Function: functionOf(tool)})
 	}
 	if c.System != "" {
 		body.Messages = append(body.Messages, openAIMessage{Role: "system", Content: c.System})
 	}
 	body.Messages = append(body.Messages, c.openAIHistory()...)
+	if c.marksClaude() {
+		markForCache(body.Messages)
+	}
 	return body
+}
+
+// markForCache puts cache marks on the system prompt, on the end of the previous request and on the end of this one.
+// Gateways pass a mark on only from a part of a message.
+func markForCache(messages []openAIMessage) {
+	marks := 0
+	for i, m := range slices.Backward(messages) {
+		endsRequest := i+1 == len(messages) || messages[i+1].Role == RoleAssistant
+		if m.Role != "system" && (m.Role == RoleAssistant || !endsRequest || marks == 2) {
+			continue
+		}
+		parts, _ := m.Content.([]openAIPart)
+		if text, ok := m.Content.(string); ok {
+			parts = openAIParts(text, nil)
+		}
+		parts[len(parts)-1].Cache = cacheMark
+		messages[i].Content = parts
+		marks++
+	}
 }
 
 // openAIHistory converts the history. A tool's message cannot hold images, so they go in a user message that follows
 // the turn's last result.
 func (c conversation) openAIHistory() (wire []openAIMessage) {
 	var images []openAIPart
+	add := func(m openAIMessage) {
+		if c.has(needsReplyToResults) && m.Role == RoleUser && len(wire) > 0 && wire[len(wire)-1].Role == RoleTool {
+			wire = append(wire, openAIMessage{Role: RoleAssistant, Content: "I have the results."})
+		}
+		wire = append(wire, m)
+	}
 	for i, m := range c.history {
-		wire = append(wire, c.openAIMessage(m))
+		add(c.openAIMessage(m))
 		if m.Role == RoleTool && len(m.Images) > 0 {
 			images = append(images, openAIParts("Images in the result of call "+m.CallID+":", m.Images)...)
 		}
-		moreResults := i+1 < len(c.history) && c.history[i+1].Role == RoleTool
-		if len(images) > 0 && !moreResults {
-			wire = append(wire, openAIMessage{Role: RoleUser, Content: images})
+		if len(images) > 0 && endsResults(c.history, i) {
+			add(openAIMessage{Role: RoleUser, Content: images})
 			images = nil
 		}
 	}

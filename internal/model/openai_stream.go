@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 type openAIChunk struct {
@@ -11,10 +12,12 @@ type openAIChunk struct {
 	Choices []struct {
 		FinishReason string `json:"finish_reason"`
 		Delta        struct {
-			Content, Refusal string
+			Content openAIContent
+			Refusal string
 			// Some servers put something other than a string in these two fields. Such a value is ignored.
 			Reasoning        any
 			ReasoningContent any               `json:"reasoning_content"`
+			Details          []object          `json:"reasoning_details"`
 			Extra            *json.RawMessage  `json:"extra_content"`
 			ToolCalls        []openAICallDelta `json:"tool_calls"`
 		}
@@ -22,8 +25,31 @@ type openAIChunk struct {
 	Usage *struct {
 		Prompt     int64        `json:"prompt_tokens"`
 		Completion int64        `json:"completion_tokens"`
+		Total      int64        `json:"total_tokens"`
 		Details    cacheDetails `json:"prompt_tokens_details"`
+		// Written is where LiteLLM counts what Claude wrote to the cache.
+		Written int64 `json:"cache_creation_input_tokens"`
 	}
+}
+
+// openAIContent is the content of a delta. It decodes from a string, or from the list of parts that Mistral's reasoning
+// models send.
+type openAIContent struct{ text, thinking string }
+
+func (c *openAIContent) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Text     string
+		Thinking openAIContent
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		c.text += part.Text
+		c.thinking += part.Thinking.text
+	}
+	return err
 }
 
 // cacheDetails says how many of the input tokens were read from or written to the cache. Both of OpenAI's APIs use it.
@@ -51,6 +77,13 @@ type openAIAssembler struct {
 	finishReason                string
 	reasoning, reasoningContent streamedField
 	extra                       json.RawMessage
+	details                     []object
+	// thinking is reasoning that came as content. It is shown, but not sent back.
+	thinking []byte
+}
+
+func newOpenAIAssembler(_ conversation, onText func(string)) assembler {
+	return &openAIAssembler{draft: draft{onText: onText}}
 }
 
 // streamedField gathers a string field's deltas. It stays nil unless the server sends the field.
@@ -84,10 +117,16 @@ func (a *openAIAssembler) add(data []byte) (bool, error) {
 		return false, parseRejection(data)
 	}
 	if u := chunk.Usage; u != nil {
-		a.usage = u.Details.usage(u.Prompt, u.Completion)
+		u.Details.Written = cmp.Or(u.Details.Written, u.Written)
+		// Gemini counts its thinking only in the total.
+		a.usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt))
 	}
 	for _, choice := range chunk.Choices {
-		a.addText(choice.Delta.Content + choice.Delta.Refusal)
+		a.addText(choice.Delta.Content.text + choice.Delta.Refusal)
+		a.thinking = append(a.thinking, choice.Delta.Content.thinking...)
+		for _, detail := range choice.Delta.Details {
+			a.addDetail(detail)
+		}
 		a.reasoning.add(choice.Delta.Reasoning)
 		a.reasoningContent.add(choice.Delta.ReasoningContent)
 		if choice.Delta.Extra != nil {
@@ -101,8 +140,33 @@ func (a *openAIAssembler) add(data []byte) (bool, error) {
 	return false, nil
 }
 
+// addDetail adds a piece of OpenRouter's reasoning_details. The pieces of one text must be joined again, because its
+// signature covers the whole.
+func (a *openAIAssembler) addDetail(piece object) {
+	var open object
+	if len(a.details) > 0 {
+		open = a.details[len(a.details)-1]
+	}
+	kind, _ := piece["type"].(string)
+	index, _ := piece["index"].(float64)
+	openIndex, _ := open["index"].(float64)
+	if open["type"] != kind || openIndex != index || kind == "reasoning.encrypted" {
+		a.details = append(a.details, piece)
+		return
+	}
+	for field, value := range piece {
+		text, _ := value.(string)
+		earlier, _ := open[field].(string)
+		if field == "text" || field == "summary" {
+			open[field] = earlier + text
+		} else if text != "" {
+			open[field] = text
+		}
+	}
+}
+
 func (a *openAIAssembler) addCall(delta openAICallDelta) {
-	piece := argumentText(delta.Function.Arguments)
+	piece := stringOrJSON(delta.Function.Arguments)
 	call := a.callAt(delta.Index)
 	if call == nil || delta.startsAnother(call, piece) {
 		call = a.startCall(delta.Index, "", "")
@@ -115,11 +179,11 @@ func (a *openAIAssembler) addCall(delta openAICallDelta) {
 	}
 }
 
-// argumentText returns a call's arguments as text. They should arrive as a JSON string, but some servers send the
-// object itself.
-func argumentText(arguments json.RawMessage) (text string) {
-	if json.Unmarshal(arguments, &text) != nil {
-		return string(arguments)
+// stringOrJSON returns the text of a JSON string, and any other value as it is. A call's arguments should arrive as a
+// string, but some servers send the object itself.
+func stringOrJSON(value json.RawMessage) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
 	}
 	return text
 }
@@ -137,21 +201,24 @@ func (d openAICallDelta) startsAnother(call *draftCall, piece string) bool {
 }
 
 func (a *openAIAssembler) finish() (*draft, error) {
-	switch a.finishReason {
-	case "", "error", "abort":
-		return nil, errCut
-	case "content_filter":
-		return nil, errRefused
+	switch strings.ToLower(a.finishReason) {
+	case "stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "tool_use":
+	case "length", "model_length", "max_tokens":
+		a.truncated = true
+	case "content_filter", "refusal", "safety", "prohibited_content":
+		return nil, refusal("")
+	default:
+		return nil, unfinished(a.finishReason)
 	}
-	a.truncated = a.finishReason == "length"
-	if a.reasoning != nil || a.reasoningContent != nil || a.extra != nil {
+	if a.reasoning != nil || a.reasoningContent != nil || a.extra != nil || a.details != nil {
 		thought := openAIThought{
 			ReasoningContent: a.reasoningContent.value(),
 			Reasoning:        a.reasoning.value(),
 			Extra:            a.extra,
+			Details:          a.details,
 		}
 		a.parts = slices.Insert(a.parts, 0, &part{Kind: thoughtPart, Data: toJSON(thought)})
-		a.thoughts = []string{cmp.Or(string(a.reasoningContent), string(a.reasoning))}
 	}
+	a.thoughts = []string{cmp.Or(string(a.reasoningContent), string(a.reasoning), string(a.thinking))}
 	return &a.draft, nil
 }

@@ -40,6 +40,11 @@ type sentMessage struct {
 	parts []part
 }
 
+// endsResults reports whether history[i] is the last of a turn's tool results.
+func endsResults(history []sentMessage, i int) bool {
+	return history[i].Role == RoleTool && (i+1 == len(history) || history[i+1].Role != RoleTool)
+}
+
 // withReasoning decodes the reasoning that the configured model wrote since its last restart, and reports whether there
 // is any. If restart is true, all reasoning is left out.
 func withReasoning(cfg Config, messages []Message, restart bool) (all []sentMessage, found bool) {

@@ -7,33 +7,39 @@ import (
 	"net/url"
 )
 
-const (
-	// noSummaries applies to models that do not reason, and to organizations that OpenAI has not verified.
-	noSummaries  quirk = "reasoning.summary"
-	noEncryption quirk = "encrypted content is not supported"
-)
-
 func newResponses(cfg Config, base url.URL) Client {
-	return &client{endpoint: openAIEndpoint(cfg, base, "responses"), protocol: protocol{
-		encode:         encodeResponses,
-		assemble:       func(onText func(string)) assembler { return &responsesAssembler{onDelta: onText} },
-		staleReasoning: []string{"encrypted_content", "encrypted content", "'reasoning'", "items are not persisted"},
-		quirks:         []quirk{noSummaries, noEncryption},
-	}}
+	return &client{
+		endpoint: openAIEndpoint(cfg, base, "responses"),
+		// Without a limit, this API allows as much as the model can write.
+		outputLimit: cfg.MaxOutputTokens,
+		protocol: protocol{
+			encode:         encodeResponses,
+			assemble:       newResponsesAssembler,
+			staleReasoning: []string{"encrypted_content", "encrypted content", "'reasoning'", "items are not persisted"},
+			quirks:         []quirk{noSummaries, noEncryption, noCacheMarks},
+		},
+	}
 }
 
 type responsesRequest struct {
 	Model  string `json:"model"`
 	Stream bool   `json:"stream"`
 	// Store is always false. Handoff sends the whole conversation each time, so the provider need not keep it.
-	Store        bool            `json:"store"`
-	Include      []string        `json:"include,omitempty"`
-	Reasoning    json.RawMessage `json:"reasoning,omitempty"`
-	CacheKey     string          `json:"prompt_cache_key"`
-	Instructions string          `json:"instructions,omitempty"`
-	Tools        []responsesTool `json:"tools,omitempty"`
-	ToolChoice   string          `json:"tool_choice,omitempty"`
-	Input        []any           `json:"input"`
+	Store        bool             `json:"store"`
+	Include      []string         `json:"include,omitempty"`
+	Reasoning    reasoningSetting `json:"reasoning,omitzero"`
+	MaxTokens    int              `json:"max_output_tokens,omitempty"`
+	Cache        json.RawMessage  `json:"cache_control,omitempty"`
+	CacheKey     string           `json:"prompt_cache_key"`
+	Instructions string           `json:"instructions,omitempty"`
+	Tools        []responsesTool  `json:"tools,omitempty"`
+	ToolChoice   string           `json:"tool_choice,omitempty"`
+	Input        []any            `json:"input"`
+}
+
+type reasoningSetting struct {
+	Effort  string `json:"effort,omitempty"`
+	Summary string `json:"summary,omitempty"`
 }
 
 type responsesTool struct {
@@ -63,7 +69,9 @@ type responsesItem struct {
 
 func encodeResponses(c conversation) any {
 	body := responsesRequest{
-		Model:        c.model,
+		Model:        c.cfg.Model,
+		Reasoning:    reasoningSetting{Effort: c.cfg.EffortToSend()},
+		MaxTokens:    c.outputLimit,
 		Stream:       true,
 		CacheKey:     c.cacheKey(),
 		Instructions: c.System,
@@ -73,7 +81,10 @@ func encodeResponses(c conversation) any {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}
 	if !c.has(noSummaries) {
-		body.Reasoning = json.RawMessage(`{"summary":"auto"}`)
+		body.Reasoning.Summary = "auto"
+	}
+	if c.marksClaude() {
+		body.Cache = cacheMark
 	}
 	for _, tool := range c.Tools {
 		body.Tools = append(body.Tools, responsesTool{Type: "function", openAIFunction: functionOf(tool)})

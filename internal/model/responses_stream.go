@@ -52,6 +52,20 @@ type responsesAssembler struct {
 	items    []outputItem
 	end      responseEnd
 	reasoned bool
+	// outputLimit and window are zero if they are unknown.
+	outputLimit, window int64
+}
+
+func newResponsesAssembler(sent conversation, onText func(string)) assembler {
+	return &responsesAssembler{onDelta: onText, outputLimit: int64(sent.outputLimit), window: int64(sent.window)}
+}
+
+// ranOutOfTokens reports whether a limit ended the reply. llama.cpp calls such a reply completed, so the counts decide
+// too.
+func (a *responsesAssembler) ranOutOfTokens() bool {
+	return a.end.Incomplete.Reason == "max_output_tokens" ||
+		a.outputLimit > 0 && a.usage.Output >= a.outputLimit ||
+		a.window > 0 && a.usage.Prompt()+a.usage.Output >= a.window
 }
 
 func (a *responsesAssembler) add(data []byte) (bool, error) {
@@ -84,12 +98,13 @@ func (a *responsesAssembler) add(data []byte) (bool, error) {
 }
 
 func (a *responsesAssembler) finish() (*draft, error) {
-	a.truncated = a.end.Incomplete.Reason == "max_output_tokens"
+	a.usage = a.end.Usage.Details.usage(a.end.Usage.Input, a.end.Usage.Output)
+	a.truncated = a.ranOutOfTokens()
 	switch {
 	case a.end.Incomplete.Reason == "content_filter":
-		return nil, errRefused
+		return nil, refusal("")
 	case a.end.Status != "completed" && !a.truncated:
-		return nil, errCut
+		return nil, unfinished(a.end.Incomplete.Reason)
 	case len(a.end.Output) > len(a.items): // Some gateways list the items only at the end.
 		a.items = a.end.Output
 	}
@@ -99,7 +114,6 @@ func (a *responsesAssembler) finish() (*draft, error) {
 		}
 		a.addItem(item)
 	}
-	a.usage = a.end.Usage.Details.usage(a.end.Usage.Input, a.end.Usage.Output)
 	return &a.draft, nil
 }
 
@@ -123,7 +137,7 @@ func (a *responsesAssembler) addItem(item outputItem) {
 		}
 	case "function_call":
 		call := a.startCall(len(a.calls), item.CallID, item.Name)
-		call.arguments = []byte(argumentText(item.Arguments))
+		call.arguments = []byte(stringOrJSON(item.Arguments))
 		call.part.Data = a.identityOf(item)
 	}
 }

@@ -67,7 +67,7 @@ func (s *sharedCauses) probeModel(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return model.Probe(ctx, client)
+	return model.Ping(ctx, client)
 }
 
 // resumeOnMendedBase brings on the tasks that one check has stopped, once it passes on their base.

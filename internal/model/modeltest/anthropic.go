@@ -30,8 +30,9 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 	var wire struct {
 		Model      string
 		Stream     bool
-		MaxTokens  int                   `json:"max_tokens"`
-		ToolChoice struct{ Type string } `json:"tool_choice"`
+		MaxTokens  int                     `json:"max_tokens"`
+		ToolChoice struct{ Type string }   `json:"tool_choice"`
+		Output     struct{ Effort string } `json:"output_config"`
 		System     []contentBlock
 		Tools      []struct {
 			Name, Description string
@@ -52,13 +53,13 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 	case !wire.Stream:
 		return Request{}, errNotStreamed
 	}
-	req := Request{Model: wire.Model}
+	req := Request{Model: wire.Model, Effort: wire.Output.Effort, OutputLimit: wire.MaxTokens}
 	req.NoCalls = wire.ToolChoice.Type == "none"
 	for _, block := range wire.System {
 		req.System += block.Text
 	}
 	for _, tool := range wire.Tools {
-		req.Tools = append(req.Tools, model.Tool(tool))
+		req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
 	for i, m := range wire.Messages {
 		if err := addBlocks(&req, m.Role, m.Content); err != nil {
@@ -162,6 +163,9 @@ func (f anthropicFormat) events(req Request, res Response) []string {
 	}
 	if res.Truncated {
 		stopReason = "max_tokens"
+	}
+	if res.Refused {
+		stopReason = "refusal"
 	}
 	emit("message_delta",
 		Args{"delta": Args{"stop_reason": stopReason, "stop_sequence": nil}, "usage": Args{"output_tokens": u.Output}})

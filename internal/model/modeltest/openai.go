@@ -35,6 +35,8 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 	var wire struct {
 		Model      string
 		Stream     bool
+		Effort     string `json:"reasoning_effort"`
+		MaxTokens  int    `json:"max_tokens"`
 		Tools      []function
 		ToolChoice string `json:"tool_choice"`
 		Messages   []struct {
@@ -51,7 +53,7 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 	if !wire.Stream {
 		return Request{}, errNotStreamed
 	}
-	req := Request{Model: wire.Model}
+	req := Request{Model: wire.Model, Effort: wire.Effort, OutputLimit: wire.MaxTokens}
 	req.NoCalls = wire.ToolChoice == "none"
 	for _, tool := range wire.Tools {
 		req.Tools = append(req.Tools, model.Tool{
@@ -149,6 +151,9 @@ func (f openAIFormat) events(req Request, res Response) []string {
 	}
 	if res.Truncated {
 		finishReason = "length"
+	}
+	if res.Refused {
+		finishReason = "content_filter"
 	}
 	delta(Args{}, finishReason)
 	chunk([]Args{}, Args{

@@ -17,6 +17,9 @@ import (
 type Request struct {
 	model.Request
 	Model string
+	// Effort and OutputLimit are zero if the request left them to the server.
+	Effort      string
+	OutputLimit int
 	// Step is the number of assistant messages, and so the index into the script.
 	Step int
 	// Try counts the earlier requests with the same first message and Step, so it is above zero for a retry.
@@ -31,6 +34,9 @@ type Request struct {
 
 // Prompt returns the first user message.
 func (r Request) Prompt() string { return r.Messages[0].Text }
+
+// IsProbe reports whether the request is from model.Probe or model.Ping.
+func (r Request) IsProbe() bool { return len(r.Tools) == 1 && r.Tools[0].Name == model.ProbeTool }
 
 // UserMessages returns the text of every user message, oldest first.
 func (r Request) UserMessages() []string { return r.texts(model.RoleUser) }

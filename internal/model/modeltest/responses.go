@@ -36,6 +36,8 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 	var wire struct {
 		Model, Instructions string
 		Stream              bool
+		Reasoning           struct{ Effort string }
+		MaxTokens           int `json:"max_output_tokens"`
 		Store               *bool
 		ToolChoice          string `json:"tool_choice"`
 		Input               []inputItem
@@ -53,11 +55,13 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 		return Request{}, errors.New("the scripted model stores nothing, so store must be false")
 	}
 	req := Request{
-		Model:   wire.Model,
-		Request: model.Request{System: wire.Instructions, NoCalls: wire.ToolChoice == "none"},
+		Model:       wire.Model,
+		Effort:      wire.Reasoning.Effort,
+		OutputLimit: wire.MaxTokens,
+		Request:     model.Request{System: wire.Instructions, NoCalls: wire.ToolChoice == "none"},
 	}
 	for _, tool := range wire.Tools {
-		req.Tools = append(req.Tools, model.Tool(tool))
+		req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 	}
 	return req, addItems(&req, wire.Input)
 }
@@ -177,6 +181,10 @@ func (f responsesFormat) events(req Request, res Response) []string {
 	if res.Truncated {
 		status = "incomplete"
 		response["incomplete_details"] = Args{"reason": "max_output_tokens"}
+	}
+	if res.Refused {
+		status = "incomplete"
+		response["incomplete_details"] = Args{"reason": "content_filter"}
 	}
 	response["status"] = status
 	response["output"] = s.output

@@ -77,7 +77,7 @@ func (s *Server) Config(provider string) model.Config {
 // Script sets the steps for conversations whose first user message contains match. The longest match wins, so "" is a
 // fallback. A request with n assistant messages gets step n, so a conversation can be resumed.
 //
-// A request without tools, such as a probe, gets the reply "OK" unless it has a match other than "".
+// Unless they have a match other than "", a probe passes and a request without tools gets the reply "OK".
 func (s *Server) Script(match string, steps ...Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -179,7 +179,9 @@ func (s *Server) admit(req *Request) Step {
 		}
 	}
 	switch steps := s.scripts[best]; {
-	case best == "" && len(req.Tools) == 0:
+	case best == "" && req.IsProbe() && req.Step == 0:
+		return Call(model.ProbeTool, Args{})
+	case best == "" && (req.IsProbe() || len(req.Tools) == 0):
 		return Say("OK")
 	case req.Step < len(steps):
 		return steps[req.Step]

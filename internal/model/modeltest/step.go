@@ -27,6 +27,8 @@ type Response struct {
 	InputTokens int
 	// Truncated ends the reply as the token limit does.
 	Truncated bool
+	// Refused ends the reply as the provider's content policy does.
+	Refused bool
 	// Cut ends the stream after the content, before it says why the reply ended.
 	Cut        bool
 	Status     int
@@ -89,6 +91,9 @@ func RateLimit(wait time.Duration) Step {
 
 // Overflow always refuses the request as too long for the model. See Once.
 func Overflow() Step { return Reply(Response{ContextFull: true}) }
+
+// Refuse always declines to answer, on grounds of the content policy.
+func Refuse() Step { return Reply(Response{Refused: true}) }
 
 // Once plays first the first time that a conversation reaches this step, and then on every retry.
 func Once(first, then Step) Step {

@@ -85,12 +85,14 @@ type Config struct {
 	// Offer, if set, filters the tools of every agent. OfferMain further filters those of a main agent that
 	// has no profile.
 	Offer, OfferMain func(ToolID) bool
-	// MCP holds the MCP servers, and the caller closes it. SaveImage stores an image that a server
-	// returned, and returns the image's ID.
+	// MCP holds the MCP servers, and the caller closes it.
 	MCP *mcp.Pool
 	// MCPMeta, if set, chooses the _meta of each call to an MCP tool.
-	MCPMeta   func(context.Context, ToolID, model.ToolCall) (map[string]any, error)
-	SaveImage func(ctx context.Context, mime string, data []byte) (string, error)
+	MCPMeta func(context.Context, ToolID, model.ToolCall) (map[string]any, error)
+	// SaveImage stores an image that a tool returned, and returns its ID. LoadAttachment returns such an image, or a
+	// file that came with a message. If there is none with the ID, its error wraps fs.ErrNotExist.
+	SaveImage      func(ctx context.Context, mime string, data []byte) (string, error)
+	LoadAttachment func(ctx context.Context, id string) ([]byte, error)
 	// Policy decides whether each call may run. If it is nil, every call is allowed.
 	Policy *permission.Policy
 	Hooks  *hook.Runner

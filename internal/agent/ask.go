@@ -76,7 +76,7 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		if newStream != nil {
 			onText = newStream()
 		}
-		reply, err := r.model.Client.Complete(ctx, request, onText)
+		reply, err := r.send(ctx, request, onText)
 		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}

@@ -38,7 +38,7 @@ func tokensIn(messages ...model.Message) (tokens int64) {
 		for _, call := range m.Calls {
 			size += len(call.Arguments)
 		}
-		tokens += int64(size/bytesPerToken) + 8
+		tokens += int64(size/bytesPerToken+countImages(m)*tokensPerImage) + 8
 	}
 	return tokens
 }
@@ -120,6 +120,7 @@ func withoutOutput(messages []model.Message) []model.Message {
 			messages[i].Text = clearedOutput
 		}
 	}
+	dropImages(messages, model.RoleTool, maxImagesSent)
 	return messages
 }
 
@@ -137,6 +138,7 @@ func (c *conversation) compact(done event.CompactionComplete) {
 				older = append(older, model.Message{Role: model.RoleUser, Text: text})
 			}
 		}
+		carryImages(older, c.messages[:from])
 	}
 	shift := len(older) - from
 	if c.replyStart >= from {

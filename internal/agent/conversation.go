@@ -50,6 +50,8 @@ type conversation struct {
 	// measured is the provider's token count for the first measuredLength messages.
 	measured       int64
 	measuredLength int
+	// imageWarning is the latest warning about images that the model does not take.
+	imageWarning string
 
 	turn  int
 	stage stage
@@ -103,6 +105,9 @@ func (c *conversation) apply(events ...event.Event) {
 			if p.WarningType == overruled {
 				c.overruled = p.Message
 			}
+			if p.WarningType == event.WarningImages {
+				c.imageWarning = p.Message
+			}
 		})
 	}
 }
@@ -131,7 +136,9 @@ func (c *conversation) markSaved() {
 }
 
 func (c *conversation) addMessage(message event.UserMessage) {
-	c.messages = append(c.messages, model.Message{Role: model.RoleUser, Text: message.Content})
+	c.messages = append(c.messages,
+		model.Message{Role: model.RoleUser, Text: message.Content, Images: imagesOf(message.Attachments)})
+	c.dropExcessImages()
 	c.completion = nil
 	switch message.Cause {
 	case event.CauseNotice:
@@ -212,6 +219,8 @@ func (c *conversation) setResult(result event.ToolComplete) {
 	}
 	turn[i].Text = ""
 	turn[i].Failed = !result.Success
+	turn[i].Images = imagesOf(result.Attachments)
+	c.dropExcessImages()
 	if result.Error != nil {
 		turn[i].Text = result.Error.Message
 	} else if result.Result != nil {

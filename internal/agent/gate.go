@@ -42,7 +42,7 @@ func (r *run) runCall(ctx context.Context, call model.ToolCall) (event.ToolCompl
 		return refused, err
 	}
 
-	result, attachments, err := r.execute(ctx, call)
+	result, err := r.execute(ctx, call)
 	if err != nil {
 		return event.ToolComplete{}, fmt.Errorf("running %s: %w", call.Name, err)
 	}
@@ -51,8 +51,12 @@ func (r *run) runCall(ctx context.Context, call model.ToolCall) (event.ToolCompl
 	if err != nil {
 		return event.ToolComplete{}, err
 	}
+	attachments, imageNotes, err := r.cfg.saveImages(ctx, result.Images)
+	if err != nil {
+		return event.ToolComplete{}, err
+	}
 	instructions, files := r.newInstructions(call)
-	result.Content = paragraphs(result.Content, before.Context, instructions)
+	result.Content = paragraphs(result.Content, imageNotes, before.Context, instructions)
 	complete := r.resultEvent(call, result)
 	complete.Instructions = files
 	complete.Attachments = attachments
@@ -86,7 +90,7 @@ func (r *run) outOfScope(call model.ToolCall) string {
 }
 
 // execute runs a call on an MCP server, in this process or in the Executor.
-func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Result, _ []event.Attachment, err error) {
+func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Result, err error) {
 	t := r.tools.byName[call.Name]
 	if call.Name != taskTool { // A resumed sub-agent has yet to learn which of its calls were lost.
 		r.team.ranCall.Store(true)
@@ -106,7 +110,7 @@ func (r *run) execute(ctx context.Context, call model.ToolCall) (result tool.Res
 	default:
 		result, err = r.callExecutor(ctx, call)
 	}
-	return result, nil, err
+	return result, err
 }
 
 func (r *run) callExecutor(ctx context.Context, call model.ToolCall) (tool.Result, error) {

@@ -32,6 +32,7 @@ type run struct {
 	tools       toolset
 	servers     serverTools
 	limits      limits
+	sight       sight
 	begun       bool
 	// notices are held until the next model call. Adding them to the conversation sooner would itself cause
 	// a model call.

@@ -16,6 +16,8 @@ type Model struct {
 	// Window is the context window in tokens. If it is zero, compaction waits until the provider rejects a
 	// request as too large.
 	Window int64
+	// Blind means that the model is known not to see images.
+	Blind bool
 	// Fallback, if set, takes over when this model stays unavailable or declines to answer.
 	Fallback *Model
 }
@@ -23,7 +25,13 @@ type Model struct {
 // NewModel connects to a configured model.
 func NewModel(config model.Config) (Model, error) {
 	client, err := model.New(config)
-	return Model{Client: client, Name: config.Model, AtProvider: config.Model, Window: int64(config.Window())}, err
+	return Model{
+		Client:     client,
+		Name:       config.Model,
+		AtProvider: config.Model,
+		Window:     int64(config.Window()),
+		Blind:      !config.SeesImages(),
+	}, err
 }
 
 // pickModel returns the first model that the role asks for and that is configured. Otherwise it returns the inherited

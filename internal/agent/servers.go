@@ -177,34 +177,20 @@ func (s *serverTools) loadServersFor(ctx context.Context, calls []model.ToolCall
 	}
 }
 
-// callServer runs an MCP tool. Images in the result are saved for people to see, and the model is told only
-// how many there were.
-func (s *serverTools) callServer(
-	ctx context.Context, t agentTool, call model.ToolCall,
-) (tool.Result, []event.Attachment, error) {
+// callServer runs an MCP tool.
+func (s *serverTools) callServer(ctx context.Context, t agentTool, call model.ToolCall) (tool.Result, error) {
 	var meta map[string]any
 	if s.cfg.MCPMeta != nil {
 		var err error
 		meta, err = s.cfg.MCPMeta(ctx, t.id, call)
 		if err != nil {
-			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), nil, ctx.Err()
+			return tool.Refuse("Not run: the preMcpToolCall hook failed: %v", err), ctx.Err()
 		}
 	}
 	answer, err := t.server.Call(ctx, t.id.ServerTool, call.Arguments, meta)
 	result := tool.Result{Content: answer.Text, Failed: answer.Failed}
-	var attachments []event.Attachment
 	for _, image := range answer.Images {
-		if s.cfg.SaveImage == nil || err != nil {
-			break
-		}
-		var id string
-		id, err = s.cfg.SaveImage(ctx, image.MIME, image.Data)
-		attachments = append(attachments, event.Attachment{ID: id, MIME: image.MIME})
+		result.Images = append(result.Images, tool.Image{Name: image.Name, Data: image.Data})
 	}
-	if len(answer.Images) > 0 {
-		note := fmt.Sprintf("[Images: %d. You cannot see them; %d were kept for people.]",
-			len(answer.Images), len(attachments))
-		result.Content = paragraphs(result.Content, note)
-	}
-	return result, attachments, err
+	return result, err
 }

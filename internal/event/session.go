@@ -19,6 +19,9 @@ type SessionWarning struct {
 	Message     string `json:"message"`
 }
 
+// WarningImages is the type of the warning that the model does not see the images that it is given.
+const WarningImages = "images"
+
 // SessionError reports a fault.
 type SessionError struct {
 	ErrorType string `json:"errorType"`

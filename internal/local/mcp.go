@@ -2,11 +2,9 @@ package local
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,14 +100,4 @@ func (r *run) readMCPConfig(given string) (_ []repoconfig.MCPServer, err error) 
 		}
 	}
 	return servers, nil
-}
-
-// saveImage writes an image into the data directory, and returns its path.
-func (r *run) saveImage(_ context.Context, mime string, data []byte) (string, error) {
-	dir := filepath.Join(r.DataDir, "images", r.log.id)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("saving an image: %w", err)
-	}
-	path := filepath.Join(dir, rand.Text()+"."+filepath.Base(mime))
-	return path, os.WriteFile(path, data, 0o600)
 }

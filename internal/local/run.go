@@ -230,7 +230,9 @@ func (r *run) startTools() error {
 		Secrets: r.env.Secrets,
 	})
 	r.config.Executor = r.tools
-	r.config.SaveImage = r.saveImage
+	images := Attachments(filepath.Join(r.DataDir, "images", r.log.id))
+	r.config.SaveImage = images.Save
+	r.config.LoadAttachment = images.Load
 	r.closers = append(r.closers, func() { _ = os.RemoveAll(tempDir) })
 	return nil
 }

@@ -61,6 +61,8 @@ type Message struct {
 
 // Image is a picture that is small enough to send: a PNG, JPEG, GIF or WebP.
 type Image struct {
+	// ID names the stored attachment, for a caller that loads the rest later. It is never sent.
+	ID   string
 	MIME string
 	Data []byte
 }

@@ -145,6 +145,9 @@ func (c *connection) delete(target sessionRef) (any, error) {
 		if errors.Is(err, os.ErrNotExist) {
 			return nil, notFound(id)
 		}
+		if err == nil {
+			err = os.RemoveAll(string(c.server.attachmentsOf(id)))
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -32,6 +33,10 @@ type summary struct {
 }
 
 func (s *Server) pathOf(id string) string { return filepath.Join(s.StoreDir, id+".jsonl") }
+
+func (s *Server) attachmentsOf(id string) local.Attachments {
+	return local.Attachments(filepath.Join(s.StoreDir, "attachments", id))
+}
 
 func wholeLog(summary) bool       { return false }
 func untilSummary(s summary) bool { return s.Summary != "" }

@@ -3,6 +3,7 @@ package sdkserver
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -72,7 +73,7 @@ func (r *toolResult) UnmarshalJSON(data []byte) error {
 	}
 	var detailed struct {
 		TextResultForLlm, ResultType, Error string
-		BinaryResultsForLlm                 []json.RawMessage
+		BinaryResultsForLlm                 []struct{ Data string }
 	}
 	if err := json.Unmarshal(data, &detailed); err != nil {
 		*r = toolResult(tool.Refuse("The tool's result is neither text nor a result object."))
@@ -80,8 +81,9 @@ func (r *toolResult) UnmarshalJSON(data []byte) error {
 	}
 	r.Content = cmp.Or(detailed.TextResultForLlm, detailed.Error)
 	r.Failed = detailed.ResultType != "success" && detailed.ResultType+detailed.Error != ""
-	if count := len(detailed.BinaryResultsForLlm); count > 0 {
-		r.Content += fmt.Sprintf("\n[Binary results that you cannot see: %d.]", count)
+	for _, binary := range detailed.BinaryResultsForLlm {
+		data, _ := base64.StdEncoding.DecodeString(binary.Data) // The agent says why it leaves out what is no image.
+		r.Images = append(r.Images, tool.Image{Data: data})
 	}
 	return nil
 }

@@ -74,6 +74,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 		},
 	}
 	cfg.Surroundings = true
+	cfg.LoadAttachment = c.session.loadAttachment
 	cfg.OnDenied = c.flagDenial
 	cfg.Planning = c.session.task.Planning()
 	if cfg.Planning {

@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/event"
@@ -18,4 +20,13 @@ func readHistory(ctx context.Context, db *store.Store, taskID string) (*agent.Hi
 	return agent.Replay(event.TimelineOf(turnsAndRewinds), func(visit func(event.Event)) error {
 		return db.EachEvent(ctx, taskID, visit)
 	})
+}
+
+// loadAttachment is the agent's Config.LoadAttachment.
+func (s *session) loadAttachment(ctx context.Context, id string) ([]byte, error) {
+	attachment, err := s.runner.Store.Attachment(ctx, s.lease.Subject, id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fs.ErrNotExist
+	}
+	return attachment.Data, err
 }

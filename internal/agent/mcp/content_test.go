@@ -59,16 +59,15 @@ func TestOnlyValidImagesPass(t *testing.T) {
 		return encoded.Bytes()
 	}
 	for want, content := range map[string]*sdk.ImageContent{
-		"not PNG":        {MIMEType: "image/svg+xml", Data: []byte("<svg/>")},
-		"not image/jpeg": {MIMEType: "image/jpeg", Data: picture(1)},
-		"damaged":        {MIMEType: "image/png", Data: picture(1)[:12]},
-		"8000 pixels":    {MIMEType: "image/png", Data: picture(maxImageSide + 1)},
-		"3 MiB":          {MIMEType: "image/png", Data: append(picture(1), make([]byte, maxImageBytes)...)},
+		"not PNG":     {MIMEType: "image/svg+xml", Data: []byte("<svg/>")},
+		"damaged":     {MIMEType: "image/png", Data: picture(1)[:12]},
+		"many pixels": {MIMEType: "image/png", Data: picture(40_000)},
+		"10 MiB":      {MIMEType: "image/png", Data: append(picture(1), make([]byte, 10<<20)...)},
 	} {
-		valid := &sdk.ImageContent{MIMEType: "image/png", Data: picture(2)}
+		valid := &sdk.ImageContent{MIMEType: "image/jpeg", Data: picture(2)}
 		result := resultOf(&sdk.CallToolResult{Content: []sdk.Content{content, valid}}, new(Pool).clean)
 		assert.Contains(t, result.Text, want)
-		assert.Equal(t, []Image{{"image/png", valid.Data}}, result.Images)
+		assert.Equal(t, []Image{{MIME: "image/png", Data: valid.Data}}, result.Images, "the bytes decide the type")
 	}
 }
 

@@ -2,15 +2,8 @@ package mcp
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"image"
-	"image/gif"
-	"image/jpeg"
-	"image/png"
-	"io"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,16 +11,18 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/handoff/handoff/internal/picture"
 	"github.com/handoff/handoff/internal/plainjson"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
-	maxTextBytes  = 32_000
-	maxImageBytes = 3 << 20
-	maxImageSide  = 8000 // Pixels.
-	maxImages     = 5
+	maxTextBytes = 32_000
+	maxImages    = 5
 )
+
+// ImageNameKey is the key in an image's _meta under which a server may name it.
+const ImageNameKey = "handoff/name"
 
 // Result is the result of a tool call.
 type Result struct {
@@ -38,8 +33,8 @@ type Result struct {
 
 // Image is a picture in a result.
 type Image struct {
-	MIME string
-	Data []byte
+	Name, MIME string
+	Data       []byte
 }
 
 func resultOf(answer *sdk.CallToolResult, clean func(string) string) Result {
@@ -55,7 +50,10 @@ func resultOf(answer *sdk.CallToolResult, clean func(string) string) Result {
 	if structured != nil && !slices.ContainsFunc(parts, isCopy) {
 		parts = append(parts, compactJSON(structured))
 	}
-	r.Text = untrusted.Clip(cmp.Or(clean(strings.Join(parts, "\n")), "[no output]"), maxTextBytes)
+	r.Text = untrusted.Clip(clean(strings.Join(parts, "\n")), maxTextBytes)
+	if r.Text == "" && len(r.Images) == 0 {
+		r.Text = "[no output]"
+	}
 	return r
 }
 
@@ -77,7 +75,8 @@ func (r *Result) take(content sdk.Content) string {
 	case *sdk.TextContent:
 		return content.Text
 	case *sdk.ImageContent:
-		return r.takeImage(content.MIMEType, content.Data)
+		name, _ := content.Meta[ImageNameKey].(string)
+		return r.takeImage(name, content.Data)
 	case *sdk.AudioContent:
 		return fmt.Sprintf("[audio left out: %s, %d bytes]", content.MIMEType, len(content.Data))
 	case *sdk.ResourceLink:
@@ -98,48 +97,22 @@ func (r *Result) takeResource(resource *sdk.ResourceContents) string {
 	case utf8.Valid(blob) && !bytes.Contains(blob, []byte{0}):
 		return string(blob)
 	case strings.HasPrefix(resource.MIMEType, "image/"):
-		return r.takeImage(resource.MIMEType, blob)
+		return r.takeImage("", blob)
 	}
 	return fmt.Sprintf("[binary data left out: %s, %d bytes]", resource.MIMEType, len(resource.Blob))
 }
 
-func (r *Result) takeImage(declared string, data []byte) string {
-	mime := strings.Replace(strings.ToLower(declared), "image/jpg", "image/jpeg", 1)
-	flaw := imageFlaw(mime, data)
-	if len(r.Images) == maxImages {
-		flaw = fmt.Sprintf("a result may have %d", maxImages)
-	}
-	if flaw != "" {
-		return "[image left out: " + flaw + "]"
-	}
-	r.Images = append(r.Images, Image{MIME: mime, Data: data})
-	return fmt.Sprintf("[image: %s, %d bytes]", mime, len(data))
-}
-
-// imageFlaw returns why an image should not be stored and shown to people, or "" if it is acceptable.
-func imageFlaw(mime string, data []byte) string {
-	readHeader, accepted := map[string]func(io.Reader) (image.Config, error){
-		"image/png":  png.DecodeConfig,
-		"image/jpeg": jpeg.DecodeConfig,
-		"image/gif":  gif.DecodeConfig,
-		"image/webp": nil,
-	}[mime]
+// takeImage goes by the image's bytes, since servers declare wrong types. It returns why the image is left out, or "".
+func (r *Result) takeImage(name string, data []byte) string {
+	info, err := picture.Inspect(data)
 	switch {
-	case !accepted:
-		return "it is not PNG, JPEG, GIF or WebP"
-	case len(data) > maxImageBytes:
-		return fmt.Sprintf("it is larger than %d MiB", maxImageBytes>>20)
-	case http.DetectContentType(data) != mime:
-		return "its bytes are not " + mime
-	case readHeader == nil:
-		return ""
+	case err != nil:
+		return fmt.Sprintf("[image left out: %v]", err)
+	case len(data) > picture.MaxBytes:
+		return fmt.Sprintf("[image left out: it is larger than %d MiB]", picture.MaxBytes>>20)
+	case len(r.Images) == maxImages:
+		return fmt.Sprintf("[image left out: a result may have %d]", maxImages)
 	}
-	header, err := readHeader(bytes.NewReader(data))
-	if err != nil {
-		return "it is damaged"
-	}
-	if max(header.Width, header.Height) > maxImageSide {
-		return fmt.Sprintf("it is more than %d pixels wide or high", maxImageSide)
-	}
+	r.Images = append(r.Images, Image{Name: name, MIME: info.MIME, Data: data})
 	return ""
 }

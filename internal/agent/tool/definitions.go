@@ -49,7 +49,7 @@ type builtin struct {
 var builtins = []builtin{
 	{Definition{
 		Name:        "view",
-		Description: "Show a text file with line numbers, a page at a time, or list a directory.",
+		Description: "Show a text file with line numbers, a page at a time, an image or a directory.",
 		ReadOnly:    true,
 		Schema: json.RawMessage(`{"type":"object","required":["path"],"properties":{
 			"path":{"type":"string"},

@@ -25,8 +25,9 @@ type Call struct {
 
 // Result is what the model is told. A mistake by the model gives a failed result, not an error.
 type Result struct {
-	Content string `json:"content"`
-	Failed  bool   `json:"failed,omitempty"`
+	Content string  `json:"content"`
+	Failed  bool    `json:"failed,omitempty"`
+	Images  []Image `json:"images,omitempty"`
 }
 
 // Refuse returns a failed result. Its text should tell the model what to do next.
@@ -98,9 +99,11 @@ func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string))
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	content, mistake := l.dispatch(ctx, call, onOutput)
+	var images []Image
+	in := invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput, images: &images}
+	content, mistake := l.dispatch(call.Name, in)
 	if mistake == nil {
-		return Result{Content: Clean(content)}, nil
+		return Result{Content: Clean(content), Images: images}, nil
 	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -116,17 +119,16 @@ func (l *Local) Close() {
 	}
 }
 
-func (l *Local) dispatch(ctx context.Context, call Call, onOutput func(string)) (string, error) {
-	in := invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput}
-	if call.Name == Surroundings {
+func (l *Local) dispatch(name string, in invocation) (string, error) {
+	if name == Surroundings {
 		return l.surroundings(in), nil
 	}
 	for _, b := range builtins {
-		if b.Name == call.Name {
+		if b.Name == name {
 			return b.run(l, in)
 		}
 	}
-	return "", fmt.Errorf("there is no tool named %q", call.Name)
+	return "", fmt.Errorf("there is no tool named %q", name)
 }
 
 // invocation is what a tool is given for one call. Any error that the tool returns is shown to the model.
@@ -135,6 +137,8 @@ type invocation struct {
 	arguments json.RawMessage
 	hidden    []string
 	onOutput  func(string)
+	// images collects the pictures that go with the tool's text.
+	images *[]Image
 }
 
 func (in invocation) decode(into any) error {

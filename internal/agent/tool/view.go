@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/picture"
 )
 
 const (
@@ -53,7 +55,10 @@ func (l *Local) view(in invocation) (string, error) {
 		return listDirectory(p, file)
 	}
 	reader := bufio.NewReaderSize(file, 64<<10)
-	start, _ := reader.Peek(sniffBytes) // A short file gives fewer bytes, and a real error comes again below.
+	start, _ := reader.Peek(sniffBytes)                 // A short file gives fewer bytes, and a real error comes again below.
+	if picture.TypeOf(start) != "" && isBinary(start) { // A text may begin with GIF89a.
+		return "", viewImage(in, args.Path, reader)
+	}
 	if err := p.requireText(start, info.Size()); err != nil {
 		return "", err
 	}

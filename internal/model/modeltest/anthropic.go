@@ -89,7 +89,7 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 			req.add(model.Message{Role: role, Text: b.Text})
 		case b.Type == "image" && role == model.RoleUser && i > 0:
 			message := &req.Messages[len(req.Messages)-1]
-			message.Images = append(message.Images, model.Image(b.Source))
+			message.Images = append(message.Images, model.Image{MIME: b.Source.MIME, Data: b.Source.Data})
 		case b.Type == "tool_result" && role == model.RoleUser:
 			result := model.Message{
 				Role:   model.RoleTool,

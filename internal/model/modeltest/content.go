@@ -53,10 +53,10 @@ func (c content) text() (text string) {
 func (c content) images() (images []model.Image) {
 	for _, part := range c {
 		if part.Source != nil {
-			images = append(images, model.Image(*part.Source))
+			images = append(images, model.Image{MIME: part.Source.MIME, Data: part.Source.Data})
 		}
 		if part.URL != nil {
-			images = append(images, model.Image(*part.URL))
+			images = append(images, model.Image{MIME: part.URL.MIME, Data: part.URL.Data})
 		}
 	}
 	return images

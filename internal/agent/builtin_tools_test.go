@@ -27,6 +27,7 @@ func (h *harness) denying(rules ...string) {
 }
 
 func TestGPTModelsGetApplyPatchUnlessItWouldAvoidAGuard(t *testing.T) {
+	allButCreate := func(id agent.ToolID) bool { return id.Name != "create" }
 	hooked := func(matcher string) func(*harness) {
 		return func(h *harness) {
 			h.Hooks = &hook.Runner{Hooks: []repoconfig.Hook{{Event: hook.PreToolUse, Matcher: matcher}}}
@@ -41,7 +42,7 @@ func TestGPTModelsGetApplyPatchUnlessItWouldAvoidAGuard(t *testing.T) {
 		"a hook on edit": {hooked("edit"), false},
 		"a hook on all":  {hooked(""), false},
 		"Claude":         {func(h *harness) { h.Models[0].AtProvider = "claude-sonnet-5-5" }, false},
-		"no create":      {func(h *harness) { h.Offer = func(id agent.ToolID) bool { return id.Name != "create" } }, false},
+		"no create":      {func(h *harness) { h.Offer = allButCreate }, false},
 	} {
 		h := newHarness(t, model.OpenAI, modeltest.Say("Done."))
 		h.Models[0].AtProvider = "openai/GPT-6.1-sol"

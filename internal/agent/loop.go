@@ -114,7 +114,8 @@ func (r *run) takeTurn(ctx context.Context) error {
 	if err := r.describeSurroundings(ctx); err != nil {
 		return err
 	}
-	for _, text := range append(r.notices, r.nudge(), r.limits.warning()) {
+	r.servers.followChanges(ctx)
+	for _, text := range append(slices.Concat(r.servers.newInstructions(), r.notices), r.nudge(), r.limits.warning()) {
 		// An outage resumes a run many times without a reply, and the model needs each notice only once.
 		if !slices.Contains(r.conv.notices, text) {
 			r.tell(event.CauseNotice, text)

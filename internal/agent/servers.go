@@ -29,6 +29,8 @@ type serverTools struct {
 	tools  *toolset
 	conv   *conversation
 	record func(...event.Payload)
+
+	connected []connectedServer
 }
 
 // serversOf returns the MCP servers that an agent in the role could use.
@@ -81,6 +83,7 @@ func (s *serverTools) addTools(ctx context.Context, server *mcp.Server) event.MC
 		}
 		return event.MCPServer{Name: server.Name, Status: status, Error: s.cfg.Redact(err.Error())}
 	}
+	s.noteConnected(server)
 	report := event.MCPServer{
 		Name:   server.Name,
 		Status: event.MCPConnected,

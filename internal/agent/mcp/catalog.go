@@ -36,6 +36,8 @@ type Tool struct {
 type catalog struct {
 	tools   []Tool
 	omitted []string
+	// revision counts the changes to the list since the server started.
+	revision int
 }
 
 func listTools(

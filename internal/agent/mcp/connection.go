@@ -36,6 +36,8 @@ type connection struct {
 	session  *sdk.ClientSession
 	stream   io.Closer // Nil for a remote server.
 	stderr   tail
+	// toolsChanged is called when the server's list of tools may have changed.
+	toolsChanged func()
 
 	// broken holds the first failure. Setting it does not cancel lifetime, so an answer sent just before a
 	// crash still arrives.
@@ -111,7 +113,7 @@ func (c *connection) transport() (sdk.Transport, error) {
 	}
 	lines := newLineStream(stream)
 	c.stream = lines
-	return guardedTransport{lines, c.fail}, nil
+	return guardedTransport{lines, c}, nil
 }
 
 func hasCode(err error, code int64) bool {

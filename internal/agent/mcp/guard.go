@@ -14,11 +14,11 @@ const maxServerRequests = 16
 
 var errHungUp = errors.New("it closed the connection")
 
-// guardedTransport reports why a stream ended. It also drops a server's notifications and limits its requests, so that
-// they cannot pile up in the SDK's queue.
+// guardedTransport reports why a stream ended. It also keeps a server's notifications from the SDK and limits its
+// requests, so that they cannot pile up in the SDK's queue.
 type guardedTransport struct {
 	sdk.Transport
-	fail func(error)
+	owner *connection
 }
 
 // Connect implements [sdk.Transport].
@@ -27,12 +27,12 @@ func (t guardedTransport) Connect(ctx context.Context) (sdk.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &guardedStream{Connection: inner, fail: t.fail}, nil
+	return &guardedStream{Connection: inner, owner: t.owner}, nil
 }
 
 type guardedStream struct {
 	sdk.Connection
-	fail       func(error)
+	owner      *connection
 	unanswered atomic.Int32
 }
 
@@ -43,12 +43,15 @@ func (g *guardedStream) Read(ctx context.Context) (jsonrpc.Message, error) {
 			err = errHungUp
 		}
 		if err != nil {
-			g.fail(err)
+			g.owner.fail(err)
 			return nil, err
 		}
 		request, isRequest := message.(*jsonrpc.Request)
 		if !isRequest {
 			return message, nil
+		}
+		if request.Method == "notifications/tools/list_changed" {
+			g.owner.toolsChanged()
 		}
 		if request.IsCall() && g.unanswered.Load() < maxServerRequests {
 			g.unanswered.Add(1)

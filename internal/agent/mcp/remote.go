@@ -29,7 +29,7 @@ func (c *connection) remoteTransport() (sdk.Transport, error) {
 	client.Transport = &originTransport{cmp.Or(client.Transport, http.DefaultTransport), originOf(endpoint), c}
 	if config.Type == "sse" {
 		sse := &sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: &client, MaxEventSize: maxMessageBytes}
-		return guardedTransport{sseTransport{sse}, c.fail}, nil
+		return guardedTransport{sseTransport{sse}, c}, nil
 	}
 	return &sdk.StreamableClientTransport{
 		Endpoint:             config.URL,

@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/untrusted"
 )
 
 const (
@@ -41,7 +43,13 @@ type Server struct {
 	// These fields are set by the first attempt to start the server.
 	spec      Spec
 	callLimit time.Duration
-	catalog   catalog
+	// instructions is what the server says about using its tools.
+	instructions string
+
+	// outdated means that the server's tools may differ from catalog. refreshing is held while they are listed again.
+	outdated   atomic.Bool
+	refreshing sync.Mutex
+	catalog    atomic.Pointer[catalog]
 
 	mu            sync.Mutex
 	first, latest *attempt
@@ -96,11 +104,14 @@ func (s *Server) Tools(ctx context.Context) ([]Tool, error) {
 	if _, err := s.first.wait(ctx); err != nil {
 		return nil, err
 	}
-	return slices.Clone(s.catalog.tools), nil
+	return slices.Clone(s.catalog.Load().tools), nil
 }
 
 // Omitted says which tools were left out, and why. Call it after [Server.Tools] has succeeded.
-func (s *Server) Omitted() []string { return slices.Clone(s.catalog.omitted) }
+func (s *Server) Omitted() []string { return slices.Clone(s.catalog.Load().omitted) }
+
+// Instructions returns the server's advice on its tools, or "". Call it after [Server.Tools] has succeeded.
+func (s *Server) Instructions() string { return s.instructions }
 
 // begin runs start in the background, and later closes the connection when its lifetime ends. The caller
 // must hold s.mu.
@@ -139,15 +150,21 @@ func (s *Server) start() (*connection, error) {
 		}
 	}
 	s.callLimit = cmp.Or(s.spec.Config.Timeout, defaultCallLimit)
-	return s.connect(func(ctx context.Context, c *connection) (err error) {
-		s.catalog, err = listTools(ctx, c.session, s.config, s.pool.clean)
+	return s.connect(func(ctx context.Context, c *connection) error {
+		said := s.pool.clean(c.session.InitializeResult().Instructions)
+		s.instructions = untrusted.Clip(strings.TrimSpace(said), maxDescriptionBytes)
+		listed, err := listTools(ctx, c.session, s.config, s.pool.clean)
+		s.catalog.Store(&listed)
 		return err
 	})
 }
 
-// restart reconnects without listing the tools again, because the model has already seen the first list.
+// restart reconnects. It keeps the list of tools unless the server says that its list can change.
 func (s *Server) restart() (*connection, error) {
-	return s.connect(func(context.Context, *connection) error { return nil })
+	return s.connect(func(_ context.Context, c *connection) error {
+		c.suspectChange()
+		return nil
+	})
 }
 
 // connect opens a new connection. It tries the next protocol version only if the server refuses the previous one.
@@ -159,6 +176,7 @@ func (s *Server) connect(then func(context.Context, *connection) error) (*connec
 	var err error
 	for _, version := range protocolVersions {
 		c = newConnection(s.lifetime, s.spec, s.pool.clean)
+		c.toolsChanged = func() { s.outdated.Store(true) }
 		err = c.open(ctx, version, then)
 		if err == nil {
 			return c, nil
@@ -237,6 +255,9 @@ func (s *Server) call(
 	answer, err := c.call(ctx, s.callLimit, &sdk.CallToolParams{Name: serverTool, Arguments: arguments, Meta: meta})
 	if err != nil {
 		return Result{}, errors.New(c.explain(err))
+	}
+	if s.spec.isRemote() { // No stream is kept open for such a server's notifications.
+		c.suspectChange()
 	}
 	s.mu.Lock()
 	s.restarts = 0

@@ -18,7 +18,12 @@ type document struct {
 
 func newDocument(content string) document {
 	body := strings.TrimPrefix(content, byteOrderMark)
-	return document{mark: content[:len(content)-len(body)], body: body, text: withLF(body), foreign: otherEncoding(body)}
+	return document{
+		mark:    content[:len(content)-len(body)],
+		body:    body,
+		text:    withLF(body),
+		foreign: otherEncoding(body),
+	}
 }
 
 // accepts returns an error if the model's text cannot be written in the file's encoding.

@@ -138,7 +138,12 @@ func TestAnEditTouchesOnlyItsLine(t *testing.T) {
 		want := slices.Clone(lines)
 		want[i] = indentOf(lines[i]) + "new" + lineEndingAt(lines[i], 0)
 
-		after, _, err := replace(strings.Join(lines, ""), margin+strings.TrimSpace(lines[i])+"\n", margin+"new\n", false)
+		after, _, err := replace(
+			strings.Join(lines, ""),
+			margin+strings.TrimSpace(lines[i])+"\n",
+			margin+"new\n",
+			false,
+		)
 		require.NoError(t, err)
 		assert.Equal(t, strings.Join(want, ""), after)
 	})
@@ -147,7 +152,12 @@ func TestAnEditTouchesOnlyItsLine(t *testing.T) {
 func TestAnyEditSucceedsOrExplains(t *testing.T) {
 	text := rapid.StringMatching(`[ab \t\r\n’]{0,12}`)
 	rapid.Check(t, func(t *rapid.T) {
-		_, report, err := replace(text.Draw(t, "file"), text.Draw(t, "old"), text.Draw(t, "new"), rapid.Bool().Draw(t, "all"))
+		_, report, err := replace(
+			text.Draw(t, "file"),
+			text.Draw(t, "old"),
+			text.Draw(t, "new"),
+			rapid.Bool().Draw(t, "all"),
+		)
 		assert.NotEqual(t, err != nil, report != "")
 	})
 }

@@ -92,7 +92,11 @@ func (h *hunk) locate(lines []string, from int) (first int, after []string, _ er
 	const advice = "its lines were not found. Copy them exactly, and put hunks in the order of the file"
 	if len(lines) > 0 {
 		if near, ok := closest(lines, h.before); ok {
-			return 0, nil, fmt.Errorf("%s. The closest lines are:\n%s", advice, excerpt(lines, near, near+len(h.before)))
+			return 0, nil, fmt.Errorf(
+				"%s. The closest lines are:\n%s",
+				advice,
+				excerpt(lines, near, near+len(h.before)),
+			)
 		}
 	}
 	return 0, nil, errors.New(advice)

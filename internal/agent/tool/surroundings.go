@@ -17,8 +17,10 @@ const maxTopEntries = 60
 
 // toolchains are the programs whose presence decides how a model builds and tests. Their versions are left out, since
 // asking for them would take longer than the rest of a task's start.
-var toolchains = strings.Fields("bun bundle cargo clang cmake composer deno docker dotnet gcc go gradle java make mvn " +
-	"node npm php pip pnpm poetry python python3 ruby swift uv yarn")
+var toolchains = strings.Fields(
+	"bun bundle cargo clang cmake composer deno docker dotnet gcc go gradle java make mvn " +
+		"node npm php pip pnpm poetry python python3 ruby swift uv yarn",
+)
 
 // surroundings tells the model what it would otherwise spend its first turn finding out.
 func (l *Local) surroundings(in invocation) string {

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build bench dist test-dist test test-live test-quick chaos fuzz fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test test-live test-quick chaos fuzz catalogue fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -62,6 +62,10 @@ FUZZTIME ?= 30s
 fuzz:
 	@git grep --untracked -oE '^func Fuzz\w+' -- '*_test.go' | grep -E '$(FUZZ)' | sed -E 's|/[^/]*:func | |' | \
 		xargs -r -L1 sh -c 'echo "$$0 $$1"; go test "./$$0" -run "^$$" -fuzz "^$$1$$" -fuzztime $(FUZZTIME)'
+
+# Rewrites the bundled models' prices and abilities from their sources. It needs npm and unzip.
+catalogue:
+	node scripts/update-catalogue.mjs
 
 fmt: $(LINT) $(NODE_MODULES)
 	$(LINT) fmt ./...

@@ -2,13 +2,23 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/model/catalogue"
 )
 
 // Efforts lists the values of Config.Effort, from the least reasoning to the most.
 var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// CheckEffort returns an error unless effort is empty or one of Efforts.
+func CheckEffort(effort string) error {
+	if effort != "" && !slices.Contains(Efforts, effort) {
+		return fmt.Errorf("the effort must be one of %s", strings.Join(Efforts, ", "))
+	}
+	return nil
+}
 
 // The values of Config.Images that overrule the catalogue.
 const (
@@ -29,9 +39,6 @@ func (cfg Config) abilities() catalogue.Abilities {
 	return catalogue.AbilitiesOf(cfg.seller(), cfg.Model)
 }
 
-// ListPrice returns the published price. Its rates are nil for an unknown model, and on a server that publishes none.
-func (cfg Config) ListPrice() catalogue.Price { return catalogue.PriceOf(cfg.seller(), cfg.Model) }
-
 // Window returns how many tokens a request may hold. Unless ContextWindow says otherwise, it ends where a higher price
 // for long prompts begins.
 func (cfg Config) Window() int {
@@ -39,7 +46,7 @@ func (cfg Config) Window() int {
 		return cfg.ContextWindow
 	}
 	known := cfg.abilities().Window
-	costlyAbove := cfg.ListPrice().LongAbove
+	costlyAbove := cfg.listed().LongAbove
 	switch {
 	case known > 0 && costlyAbove >= ampleWindow:
 		return min(known, costlyAbove)
@@ -81,7 +88,7 @@ func (cfg Config) EffortToSend() string {
 		return cfg.Effort
 	case len(levels) == 0:
 		return ""
-	case cfg.Effort == "" && cfg.wireFormat() != OpenAIResponses:
+	case cfg.Effort == "" && cfg.WireFormat() != OpenAIResponses:
 		return ""
 	}
 	// Several GPT models do not reason unless they are asked to.

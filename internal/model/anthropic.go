@@ -25,7 +25,7 @@ func newAnthropic(cfg Config, base url.URL) Client {
 		header.Set("X-Api-Key", cfg.APIKey)
 	}
 	return &client{
-		endpoint:    endpoint{cfg: cfg, url: base.String() + "v1/messages", stall: stallTimeout, header: header},
+		endpoint:    newEndpoint(cfg, base.String()+"v1/messages", header),
 		outputLimit: cmp.Or(cfg.OutputLimit(), anthropicMaxTokens),
 		protocol: protocol{
 			encode:   encodeAnthropic,

@@ -14,7 +14,7 @@ import (
 func TestFromEnv(t *testing.T) {
 	type env = map[string]string
 	claude := model.DefaultModel("anthropic")
-	gpt := model.DefaultModel("openai")
+	gpt := model.DefaultModel("openai-responses")
 	for name, c := range map[string]struct {
 		env     env
 		want    model.Config
@@ -22,7 +22,7 @@ func TestFromEnv(t *testing.T) {
 	}{
 		"nothing": {},
 		"OpenAI's key": {
-			env: env{"OPENAI_API_KEY": " o\n"}, want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"},
+			env: env{"OPENAI_API_KEY": " o\n"}, want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"},
 		},
 		"both keys": {
 			env:  env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a"},
@@ -30,7 +30,7 @@ func TestFromEnv(t *testing.T) {
 		},
 		"a chosen provider": {
 			env:  env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_PROVIDER": "openai"},
-			want: model.Config{Provider: "openai", Model: gpt, APIKey: "o"},
+			want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"},
 		},
 		"our own key wins": {
 			env:  env{"ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_API_KEY": "h", "HANDOFF_MODEL": "m"},
@@ -51,7 +51,7 @@ func TestFromEnv(t *testing.T) {
 		},
 		"a window": {
 			env:  env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32768"},
-			want: model.Config{Provider: "openai", Model: gpt, APIKey: "o", ContextWindow: 32768},
+			want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o", ContextWindow: 32768},
 		},
 		"a bad window": {
 			env:     env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_CONTEXT_WINDOW": "32k"},
@@ -65,12 +65,55 @@ func TestFromEnv(t *testing.T) {
 			env: env{
 				"COPILOT_PROVIDER_BASE_URL": "https://a.example",
 				"COPILOT_PROVIDER_TYPE":     "azure",
-				"COPILOT_PROVIDER_WIRE_API": "responses",
 				"COPILOT_PROVIDER_API_KEY":  "c",
 			},
 			want: model.Config{
 				Provider: "openai-responses", Model: gpt, BaseURL: "https://a.example/openai/v1", APIKey: "c",
 			},
+		},
+		"Copilot on Azure, with chat completions": {
+			env: env{
+				"COPILOT_PROVIDER_BASE_URL": "https://a.openai.azure.com",
+				"COPILOT_PROVIDER_TYPE":     "azure",
+				"COPILOT_PROVIDER_WIRE_API": "completions",
+				"COPILOT_MODEL":             "m",
+			},
+			want: model.Config{Provider: "openai", Model: "m", BaseURL: "https://a.openai.azure.com/openai/v1"},
+		},
+		"an Azure host": {
+			env: env{"HANDOFF_MODEL_BASE_URL": "https://a.openai.azure.com", "HANDOFF_MODEL_API_KEY": "h"},
+			want: model.Config{
+				Provider: "openai-responses", Model: gpt, BaseURL: "https://a.openai.azure.com", APIKey: "h",
+			},
+		},
+		"a gateway keeps chat completions": {
+			env:  env{"OPENAI_API_KEY": "o", "HANDOFF_MODEL_BASE_URL": "http://localhost:1"},
+			want: model.Config{Provider: "openai", Model: "gpt-5.5", BaseURL: "http://localhost:1", APIKey: "o"},
+		},
+		"a cloud gets no vendor's key": {
+			env: env{
+				"HANDOFF_MODEL_CLOUD": "Bedrock", "HANDOFF_MODEL_BASE_URL": "http://localhost:1", "ANTHROPIC_API_KEY": "a",
+			},
+			want: model.Config{
+				Provider: "anthropic", Model: "global.anthropic." + claude, BaseURL: "http://localhost:1", Cloud: "bedrock",
+			},
+		},
+		"a cloud without an address": {
+			env: env{"HANDOFF_MODEL_CLOUD": "vertex"}, problem: "HANDOFF_MODEL_BASE_URL: vertex needs a base URL such as",
+		},
+		"tuning": {
+			env: env{
+				"ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_EFFORT": "XHigh", "HANDOFF_MODEL_MAX_OUTPUT_TOKENS": "9000",
+				"HANDOFF_MODEL_IMAGES": "off", "HANDOFF_MODEL_HEADERS": "X-Team: a",
+			},
+			want: model.Config{
+				Provider: "anthropic", Model: claude, APIKey: "a", Effort: "xhigh", MaxOutputTokens: 9000, Images: "off",
+				Headers: "X-Team: a",
+			},
+		},
+		"a bad effort": {
+			env:     env{"ANTHROPIC_API_KEY": "a", "HANDOFF_MODEL_EFFORT": "lots"},
+			problem: "HANDOFF_MODEL_EFFORT: the effort must be one of none,",
 		},
 		"ours over Copilot's": {
 			env: env{
@@ -122,6 +165,9 @@ func TestNewNamesTheBadField(t *testing.T) {
 	for field, cfg := range map[string]model.Config{
 		"provider":              {Provider: "secret", Model: "m", APIKey: "k"},
 		"model name":            {Provider: "openai", APIKey: "secret"},
+		"each header":           {Provider: "openai", Model: "m", APIKey: "k", Headers: "secret"},
+		"any query but":         {Provider: "openai", Model: "m", BaseURL: "http://localhost?api-version=1&key=secret"},
+		"not both":              {Provider: "openai", Model: "m", APIKey: "secret", Cloud: "azure"},
 		"API key is required":   {Provider: "anthropic", Model: "m"},
 		"API key contains":      {Provider: "anthropic", Model: "m", APIKey: "secret\nkey"},
 		"base URL must be":      {Provider: "openai", Model: "m", BaseURL: "secret:11434"},

@@ -34,11 +34,6 @@ var (
 	errCut     = errors.New("the model's reply was cut off")
 )
 
-// httpClient follows no redirect, which could carry the key to another host.
-var httpClient = &http.Client{
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 // endpoint is the HTTP part that all providers share: it posts a JSON request and reads server-sent events.
 //
 // The providers' SDKs are used only to split the stream into events, and in tests to cross-check the formats. Their
@@ -49,6 +44,11 @@ type endpoint struct {
 	url    string
 	stall  time.Duration
 	header http.Header
+	http   *http.Client
+}
+
+func newEndpoint(cfg Config, url string, header http.Header) endpoint {
+	return endpoint{cfg: cfg, url: url, stall: stallTimeout, header: header, http: newHTTPClient(cfg)}
 }
 
 // assembler builds a reply from one provider's events.
@@ -89,7 +89,7 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"handoff"}}
 	maps.Copy(request.Header, e.header)
-	res, err := httpClient.Do(request)
+	res, err := e.send(request)
 	if res != nil {
 		defer res.Body.Close()
 	}

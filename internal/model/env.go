@@ -9,13 +9,15 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 )
 
-// KeyVariables lists every environment variable that can hold a model's key.
+// KeyVariables lists the environment variables that can hold a model's key, or lead to a cloud's credentials.
 var KeyVariables = []string{
 	"HANDOFF_MODEL_API_KEY",
 	"ANTHROPIC_API_KEY",
 	"OPENAI_API_KEY",
 	"COPILOT_PROVIDER_API_KEY",
 	"COPILOT_PROVIDER_BEARER_TOKEN",
+	"HANDOFF_MODEL_HEADERS",
+	"IDENTITY_HEADER",
 }
 
 // variables names the environment variable of each setting.
@@ -32,7 +34,11 @@ var (
 	}
 )
 
-const windowVariable = "HANDOFF_MODEL_CONTEXT_WINDOW"
+// tuningVariables apply whichever variables name the server.
+var tuningVariables = variables{
+	effortLevelSetting: "HANDOFF_MODEL_EFFORT", imagesSetting: "HANDOFF_MODEL_IMAGES",
+	headersSetting: "HANDOFF_MODEL_HEADERS", cloudSetting: "HANDOFF_MODEL_CLOUD",
+}
 
 func (v variables) read(get func(string) string) Config {
 	return Config{
@@ -48,9 +54,11 @@ func (v variables) read(get func(string) string) Config {
 func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	cfg = ownVariables.read(get)
+	cfg.Cloud = strings.ToLower(get(tuningVariables[cloudSetting]))
 	names := ownVariables
 	copilot := copilotVariables.read(get)
 	switch {
+	case cfg.Cloud != "": // A vendor's key that happens to be set is not for the cloud.
 	case cfg.namesServer():
 		cfg = cfg.withProviderKey(get)
 	case copilot.namesServer():
@@ -64,18 +72,35 @@ func FromEnv(getenv func(string) string) (cfg Config, found bool, err error) {
 		}
 		cfg.Model = cmp.Or(cfg.Model, copilot.Model)
 	}
-	cfg.Model = cmp.Or(cfg.Model, DefaultModel(cfg.Provider))
+	cfg = cfg.WithDefaults()
+	cfg.Effort = strings.ToLower(get(tuningVariables[effortLevelSetting]))
+	cfg.Images = strings.ToLower(get(tuningVariables[imagesSetting]))
+	cfg.Headers = get(tuningVariables[headersSetting])
 	if _, bad := cfg.validate(); bad != nil {
-		return Config{}, true, fault.Permanent("", "%s: %w", names[bad.setting], bad.err)
+		name := cmp.Or(names[bad.setting], tuningVariables[bad.setting])
+		return Config{}, true, fault.Permanent("", "%s: %w", name, bad.err)
 	}
-	if window := get(windowVariable); window != "" {
-		cfg.ContextWindow, err = strconv.Atoi(window)
-		if err != nil || cfg.ContextWindow <= 0 {
-			return Config{}, true, fault.Permanent("",
-				"%s: the context window must be a number of tokens, such as 128000", windowVariable)
-		}
+	cfg.ContextWindow, err = readTokens(get, "HANDOFF_MODEL_CONTEXT_WINDOW", "context window")
+	if err != nil {
+		return Config{}, true, err
+	}
+	cfg.MaxOutputTokens, err = readTokens(get, "HANDOFF_MODEL_MAX_OUTPUT_TOKENS", "output limit")
+	if err != nil {
+		return Config{}, true, err
 	}
 	return cfg, true, nil
+}
+
+// readTokens returns zero for a variable that is not set.
+func readTokens(get func(string) string, variable, meaning string) (int, error) {
+	if get(variable) == "" {
+		return 0, nil
+	}
+	tokens, err := strconv.Atoi(get(variable))
+	if err != nil || tokens <= 0 {
+		return 0, fault.Permanent("", "%s: the %s must be a number of tokens, such as 128000", variable, meaning)
+	}
+	return tokens, nil
 }
 
 func (cfg Config) namesServer() bool { return cfg.Provider+cfg.BaseURL+cfg.APIKey != "" }
@@ -83,6 +108,9 @@ func (cfg Config) namesServer() bool { return cfg.Provider+cfg.BaseURL+cfg.APIKe
 // withProviderKey fills in a missing key from the provider's own variable, such as ANTHROPIC_API_KEY. If the provider
 // is missing too, it picks the first provider whose variable is set.
 func (cfg Config) withProviderKey(get func(string) string) Config {
+	if cfg.Provider == "" && cfg.onAzure() {
+		cfg.Provider = azureProvider(cfg.BaseURL)
+	}
 	for _, name := range Providers {
 		if key := get(providers[name].keyVariable); key != "" && cmp.Or(cfg.Provider, name) == name {
 			cfg.Provider = name
@@ -96,13 +124,17 @@ func (cfg Config) withProviderKey(get func(string) string) Config {
 // OPENAI_API_KEY, is never sent to the configured URL.
 func fromCopilot(cfg Config, get func(string) string) Config {
 	cfg.Provider = cmp.Or(strings.ToLower(cfg.Provider), OpenAI)
-	if cfg.Provider == "azure" {
-		cfg.Provider = OpenAI
+	wireAPI := get("COPILOT_PROVIDER_WIRE_API")
+	if cfg.Provider == Azure {
+		cfg.Provider = azureProvider(cfg.BaseURL)
+		if wireAPI == "completions" {
+			cfg.Provider = OpenAI
+		}
 		if base, err := url.Parse(cfg.BaseURL); err == nil && strings.Trim(base.Path, "/") == "" {
-			cfg.BaseURL = base.JoinPath("openai/v1").String()
+			cfg.BaseURL = base.JoinPath(azurePath).String()
 		}
 	}
-	if cfg.Provider == OpenAI && get("COPILOT_PROVIDER_WIRE_API") == "responses" {
+	if cfg.Provider == OpenAI && wireAPI == "responses" {
 		cfg.Provider = OpenAIResponses
 	}
 	return cfg

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -9,7 +10,10 @@ import (
 	"github.com/handoff/handoff/internal/model/catalogue"
 )
 
-const openAIHost = "api.openai.com"
+const (
+	openAIHost = "api.openai.com"
+	azurePath  = "/openai/v1"
+)
 
 var (
 	sellers = map[string]catalogue.Seller{
@@ -38,29 +42,69 @@ func (cfg Config) onAzure() bool {
 	return slices.ContainsFunc(azureDomains, func(domain string) bool { return strings.HasSuffix(cfg.host(), domain) })
 }
 
+func (cfg Config) onBedrock() bool {
+	host := cfg.host()
+	return strings.HasPrefix(host, "bedrock-") &&
+		(strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, ".api.aws"))
+}
+
+func (cfg Config) onVertex() bool {
+	host := cfg.host()
+	return strings.HasSuffix(host, "aiplatform.googleapis.com") ||
+		strings.HasPrefix(host, "aiplatform.") && strings.HasSuffix(host, ".rep.googleapis.com")
+}
+
+// SignsInElsewhere reports whether the machine's cloud credentials would go anywhere but to that cloud, over TLS, or to
+// the machine itself.
+func (cfg Config) SignsInElsewhere() bool {
+	atCloud := map[string]bool{Bedrock: cfg.onBedrock(), Vertex: cfg.onVertex(), Azure: cfg.onAzure()}[cfg.Cloud]
+	overTLS := strings.HasPrefix(strings.ToLower(cfg.BaseURL), "https://")
+	isSafe := atCloud && overTLS || net.ParseIP(cfg.host()).IsLoopback()
+	return cfg.Cloud != "" && cfg.APIKey == "" && !isSafe
+}
+
 // seller returns whose price list applies. The clouds charge the makers' prices, except for Claude in one region.
 func (cfg Config) seller() catalogue.Seller {
-	host := cfg.host()
-	onBedrock := strings.HasPrefix(host, "bedrock-") &&
-		(strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, ".api.aws"))
 	switch {
-	case onBedrock && strings.Contains(cfg.Model, "global."), host == "aiplatform.googleapis.com":
+	case cfg.onBedrock() && strings.Contains(cfg.Model, "global."), cfg.host() == "aiplatform.googleapis.com":
 		return catalogue.Anthropic
-	case onBedrock, strings.HasSuffix(host, ".googleapis.com") && strings.Contains(host, "aiplatform."):
+	case cfg.onBedrock(), cfg.onVertex():
 		return catalogue.AnthropicRegional
 	case cfg.onAzure() && cfg.Provider == Anthropic:
 		return catalogue.Anthropic
 	case cfg.onAzure():
 		return catalogue.OpenAI
 	}
-	return sellers[host]
+	return sellers[cfg.host()]
 }
 
-// wireFormat returns the provider whose protocol to speak. OpenAI's own service always gets the Responses API, because
+// WireFormat returns the provider whose protocol is spoken. OpenAI's own service always gets the Responses API, because
 // its newer models cannot both reason and call tools over chat completions.
-func (cfg Config) wireFormat() string {
-	if cfg.Provider == OpenAI && cfg.host() == openAIHost {
+func (cfg Config) WireFormat() string {
+	if cfg.Provider == OpenAI && (cfg.host() == openAIHost || strings.HasSuffix(cfg.host(), "."+openAIHost)) {
 		return OpenAIResponses
 	}
 	return cfg.Provider
+}
+
+// azureProvider returns the protocol of an Azure URL. Only chat completions are served under a deployment's path.
+func azureProvider(baseURL string) string {
+	switch {
+	case strings.Contains(baseURL, "/deployments/"), strings.Contains(baseURL, "/chat/completions"):
+		return OpenAI
+	case strings.Contains(baseURL, ".azure.com/anthropic"):
+		return Anthropic
+	}
+	return OpenAIResponses
+}
+
+// defaultPath returns the API's path on a host that was given without one, or "" for the wire format's own.
+func (cfg Config) defaultPath() string {
+	switch {
+	case !cfg.onAzure() && cfg.Cloud != Azure:
+		return ""
+	case cfg.Provider == Anthropic:
+		return "/anthropic"
+	}
+	return azurePath
 }

@@ -40,7 +40,7 @@ func openAIEndpoint(cfg Config, base url.URL, path string) endpoint {
 	if cfg.APIKey != "" {
 		header.Set("Authorization", "Bearer "+cfg.APIKey)
 	}
-	return endpoint{cfg: cfg, url: base.String() + path, stall: stallTimeout, header: header}
+	return newEndpoint(cfg, base.String()+path, header)
 }
 
 type openAIRequest struct {

@@ -28,6 +28,9 @@ type recorder struct {
 
 // record returns a client whose requests go to a recorder, whatever address cfg has.
 func record(t *testing.T, cfg model.Config) *recorder {
+	if cfg.Provider == model.OpenAI && cfg.BaseURL == "" {
+		cfg.BaseURL = "http://localhost" // OpenAI's own host would get the Responses API.
+	}
 	cfg.APIKey = key
 	r := &recorder{Client: connect(t, cfg)}
 	model.SetURL(r.Client, serve(t, func(w http.ResponseWriter, req *http.Request) {

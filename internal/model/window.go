@@ -18,8 +18,11 @@ const (
 // ServerWindow returns the context window that a self-hosted server has given the client's model, or zero if the server
 // does not tell. Call it after a reply, because Ollama tells only of a model that it has loaded. It asks only once.
 func ServerWindow(ctx context.Context, of Client) int {
+	if f, ok := of.(*follower); ok {
+		of = f.latest.Load().client
+	}
 	c, ok := of.(*client)
-	if !ok || c.cfg.seller() != "" {
+	if !ok || c.cfg.seller() != "" || c.cfg.Cloud != "" {
 		return 0
 	}
 	c.askWindow.Do(func() {
@@ -78,7 +81,7 @@ func (e *endpoint) list(ctx context.Context, url string) (list modelList) {
 		return list
 	}
 	request.Header = e.header.Clone()
-	res, err := httpClient.Do(request)
+	res, err := e.send(request)
 	if err != nil {
 		return list
 	}

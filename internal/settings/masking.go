@@ -78,7 +78,7 @@ func (s *Settings) secretsAmong(
 			app.WebhookSecret)
 	}
 	for _, m := range models {
-		secrets = append(secrets, secret.Likely(m.APIKey)...)
+		secrets = append(secrets, m.Secrets()...)
 	}
 	for _, repo := range repos {
 		secrets = append(secrets, repo.Credential.Token, repo.Credential.DeployKey)

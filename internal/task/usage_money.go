@@ -52,12 +52,19 @@ type Price struct {
 	Output     Money `json:"output"`
 	CacheRead  Money `json:"cache_read"`
 	CacheWrite Money `json:"cache_write"`
+	// Long, if set, applies to the whole of a call whose prompt has more than LongAbove tokens. Only a published price
+	// has it.
+	Long      *Price `json:"-"`
+	LongAbove int64  `json:"-"`
 }
 
 // Of returns what a call cost. That is unknown without a price, and when a paid model reported no tokens.
 func (p *Price) Of(call event.Usage) (cost Money, known bool) {
 	if p == nil || call.Total() <= 0 && *p != (Price{}) {
 		return 0, false
+	}
+	if p.Long != nil && call.Total()-call.OutputTokens > p.LongAbove {
+		return p.Long.Of(call)
 	}
 	return p.Input.perMillion(call.InputTokens) + p.Output.perMillion(call.OutputTokens) +
 		p.CacheRead.perMillion(call.CacheReadTokens) + p.CacheWrite.perMillion(call.CacheWriteTokens), true

@@ -106,13 +106,20 @@ func PriceOf(seller Seller, name string) Price {
 	return e.Price
 }
 
-// AbilitiesOf returns what a model can do at a seller. A model whose weights are not public is the same behind any
-// gateway. One whose weights are public is known only at a seller, since each server sets its own limits.
-func AbilitiesOf(seller Seller, name string) Abilities {
+// AbilitiesOf returns what a model can do at a seller.
+func AbilitiesOf(seller Seller, name string) Abilities { return describe(seller, name).Abilities }
+
+// UsualRates returns what the seller, or else the model's maker, charges for it, or nil. It is not the price on another
+// server, but its proportions are likely to hold there.
+func UsualRates(seller Seller, name string) *Rates { return describe(seller, name).Rates }
+
+// describe returns a model's entry at a seller, or else at its maker. That suits a model whose weights are not public,
+// which is the same behind any gateway. The limits of other models differ from server to server.
+func describe(seller Seller, name string) entry {
 	for _, s := range []Seller{seller, Anthropic, OpenAI, Google, XAI} {
 		if e, _ := find(s, name); e.Window > 0 {
-			return e.Abilities
+			return e
 		}
 	}
-	return Abilities{}
+	return entry{}
 }

@@ -35,6 +35,12 @@ var (
 		"installs/*/*/etc",
 		"lib/node_modules/npm/npmrc",
 	}
+	// cloudCredentialVariables name files that the worker signs in to a model's cloud with. They may be under /usr.
+	cloudCredentialVariables = []string{
+		"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
+		"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CLIENT_CERTIFICATE_PATH",
+		"AZURE_FEDERATED_TOKEN_FILE", "AZURE_CONFIG_DIR",
+	}
 )
 
 // maxLoosePrograms limits how many programs are mounted singly from a PATH entry that is not in programDirs.
@@ -81,6 +87,11 @@ func scanHost(getenv func(string) string, hidden []string) *hostView {
 	s.masked = matches("/", systemSecrets...)
 	for _, dir := range hidden {
 		s.masked = append(s.masked, resolved(dir))
+	}
+	for _, name := range cloudCredentialVariables {
+		if path, err := filepath.Abs(getenv(name)); err == nil && getenv(name) != "" {
+			s.masked = append(s.masked, resolved(path))
+		}
 	}
 
 	var path []string

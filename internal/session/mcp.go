@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
 	"slices"
 	"sync"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/github/mcpserver"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/repoconfig"
+	"github.com/handoff/handoff/internal/session/browser"
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
@@ -28,16 +28,6 @@ const (
 	// fromSettings is the origin of the servers that an admin has set for the repository.
 	fromSettings = "the repository's settings"
 	builtIn      = "builtin"
-
-	playwrightProgram = "playwright-mcp"
-	// Chromium's own sandbox cannot nest inside ours.
-	playwrightScript = `if ! command -v ` + playwrightProgram + ` >/dev/null; then
-			echo "It is not installed. Add setup steps that install Chromium and @playwright/mcp." >&2
-			exit 127
-		fi
-		browser=$(command -v chromium || command -v chromium-browser || command -v google-chrome)
-		exec ` + playwrightProgram + ` --headless --isolated --no-sandbox --browser=chromium \
-			--output-dir="$TMPDIR/playwright" ${browser:+"--executable-path=$browser"}`
 )
 
 // servers decides for one attempt which MCP servers exist, whether each may start, and where it runs.
@@ -45,6 +35,7 @@ type servers struct {
 	session *session
 	pool    *mcp.Pool
 	policy  policy.Stack
+	browser *browser.Browser
 
 	mu sync.Mutex
 	// private are the workspaces of the servers that hold a secret.
@@ -52,7 +43,7 @@ type servers struct {
 }
 
 func (s *session) newServers(ctx context.Context) (*servers, error) {
-	m := &servers{session: s}
+	m := &servers{session: s, browser: &browser.Browser{Sandbox: s.workspace, Env: s.workspace.Env}}
 	var err error
 	m.policy, err = s.runner.Settings.Policy(ctx, s.repo)
 	if err != nil {
@@ -64,29 +55,25 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration))
 	}
 	if s.repo.OnGitHub() {
-		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub", true)
+		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub")
 	}
-	m.addBuiltIn("playwright",
-		"drive a browser on pages that you serve on localhost, and take screenshots for reviewers",
-		m.mayHavePlaywright() && m.isSandboxed())
+	if m.mayHaveBrowser() {
+		m.addBuiltIn("playwright", "a browser, to see and screenshot pages that you serve on localhost")
+	}
 	return m, nil
 }
 
-// mayHavePlaywright is always true in an image. Only the sandbox can tell what the image and the setup steps installed,
-// and the first model request does not wait for the sandbox.
-func (m *servers) mayHavePlaywright() bool {
-	if m.session.environment.InImage() {
-		return true
-	}
-	_, err := exec.LookPath(playwrightProgram)
-	return err == nil
+// mayHaveBrowser is always true with an image or setup steps. Only the sandbox can tell what those installed, and the
+// first model request does not wait for the sandbox.
+func (m *servers) mayHaveBrowser() bool {
+	return m.session.environment.InImage() || m.session.environment.Plan != nil || browser.IsOnPath()
 }
 
-// addBuiltIn adds a built-in server. One that can work starts only when the model asks for it. One that cannot is
-// started at once, so that its error appears in the log.
-func (m *servers) addBuiltIn(name, purpose string, canWork bool) {
+// addBuiltIn adds a built-in server, which starts only when the model asks for it. One that policy forbids is started
+// at once, so that the refusal appears in the log.
+func (m *servers) addBuiltIn(name, purpose string) {
 	m.pool.BuiltIn = append(m.pool.BuiltIn, repoconfig.MCPServer{Name: name, Type: builtIn})
-	if canWork && m.policy.MCP().Allowed {
+	if m.policy.MCP().Allowed {
 		m.pool.Purposes[name] = purpose
 	}
 }
@@ -97,6 +84,7 @@ func (m *servers) isSandboxed() bool {
 
 func (m *servers) close() {
 	m.pool.Close()
+	m.browser.Close()
 	for _, w := range m.private {
 		_ = w.Close() // Whatever is left is removed when the worker next starts.
 	}
@@ -112,19 +100,12 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 	switch {
 	case server.Type == builtIn && server.Name == "github":
 		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
+	case server.Type == builtIn:
+		return mcp.Spec{Config: server, InProcess: m.browser.Server}, nil
 	case server.URL != "":
 		return m.remote(server, m.session.egress.serverClient(written, m.session.repo.AdminServerURLs)), nil
 	case !m.isSandboxed():
 		return mcp.Spec{}, errors.New("a local server needs the sandbox, and this worker has HANDOFF_SANDBOX=none")
-	case server.Type == builtIn:
-		if !m.mayHavePlaywright() {
-			return mcp.Spec{}, errors.New(
-				"it is not installed on the worker: npm install -g @playwright/mcp, and install Chromium",
-			)
-		}
-		server.Type = "local"
-		server.Command = "sh"
-		server.Args = []string{"-c", playwrightScript}
 	case expanded.UsesSecret:
 		private, err := m.privateWorkspace(ctx)
 		return mcp.Spec{Config: server, Spawn: m.spawnIn(private)}, err

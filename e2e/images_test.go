@@ -64,9 +64,9 @@ func TestATaskRunsInAnImageWithSudo(t *testing.T) {
 	assert.Equal(t, "setup", output)
 	assert.NotContains(t, w.log(id), "Downloading")
 
-	w.submit("Browse", Call("load_tools", Args{"server": "playwright"}), Say("Done."))
+	w.submit("Browse", browse("snapshot", Args{}), Say("Done."))
 	w.eventually("the answer", func() bool { return len(w.model.Requests("Browse")) >= 2 })
-	assert.Contains(t, w.model.Requests("Browse")[1].LastToolResult(), "Add setup steps that install Chromium",
+	assert.Contains(t, w.model.Requests("Browse")[1].LastToolResult(), "apt-get install -y chromium",
 		"the browser is looked for in the image, and not on the worker")
 }
 

@@ -30,8 +30,7 @@ func pathWithMCPServers(t *testing.T) string {
 		return "#!/bin/sh\nexec node \"$(dirname \"$0\")/../lib/node_modules/" + script + "\" \"$@\"\n"
 	}
 	kit.Write(map[string]string{
-		"bin/everything":     launch("@modelcontextprotocol/server-everything/dist/index.js"),
-		"bin/playwright-mcp": launch("@playwright/mcp/cli.js"),
+		"bin/everything": launch("@modelcontextprotocol/server-everything/dist/index.js"),
 	})
 	require.NoError(t, os.Symlink(filepath.Dir(modules), filepath.Join(kit.Dir, "lib")))
 	return "PATH=" + kit.Dir + "/bin:" + os.Getenv("PATH")
@@ -140,15 +139,9 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 	w := mcpWorld(t, nil)
 	number, err := w.repo.OpenIssue(w.writer, "The price is wrong", "It should be 3.")
 	require.NoError(t, err)
-	const serve = `node -e "require('http').createServer((_, r) => r.end('<h1>Served by the agent</h1>'))` +
-		`.listen(8123, () => require('fs').writeFileSync('/tmp/up', ''))"`
 	id := w.submit("Look around",
 		Call("github-issue_read", Args{"method": "get", "owner": "acme", "repo": "shop", "issue_number": number}),
-		Call("load_tools", Args{"server": "playwright"}), Bash(serve+" & until test -e /tmp/up; do sleep 0.05; done"),
-		Together(Call("playwright-browser_navigate", Args{"url": "http://localhost:8123"}),
-			Call("playwright-browser_snapshot", Args{})),
-		Call("playwright-browser_take_screenshot", Args{}),
-		Call("playwright-browser_navigate", Args{"url": w.server.url() + "/healthz"}), Say("Done."))
+		Call("load_tools", Args{"server": "playwright"}), Say("Done."))
 	w.waitIdle(id, "in_review")
 
 	requests := w.model.Requests("Look around")
@@ -156,15 +149,6 @@ func TestBuiltInServersCostNothingUntilTheyAreUsed(t *testing.T) {
 	assert.Equal(t, "deferred", w.mcpServers(id)["playwright"].Status)
 	assert.Contains(t, requests[1].LastToolResult(), "It should be 3.")
 	assert.Contains(t, toolsOf(requests[2]), "playwright-browser_click")
-	assert.Contains(t, requests[4].LastToolResult(), "Served by the agent")
-	assert.Contains(t, requests[6].LastToolResult(), "ERR_CONNECTION_REFUSED",
-		"the host's localhost is not the sandbox's")
-
-	screenshot := loggedEvents[event.ToolComplete](w, id)[5].Attachments
-	require.Len(t, screenshot, 1)
-	status, image := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/attachments/"+screenshot[0].ID, nil)
-	assert.Equal(t, http.StatusOK, status)
-	assert.Equal(t, screenshot[0].MIME, http.DetectContentType(image))
 }
 
 func TestARemoteServerReplacesTheBuiltInOneAndATasksOwnGetsNoSecret(t *testing.T) {

@@ -100,7 +100,8 @@ func (c configurer) reporting() string {
 		"If you changed files, your final message becomes the commit message and the description for reviewers: " +
 			"start it with an imperative title of at most 72 characters, then a blank line. " +
 			"Both replace any earlier title and description, so they must cover all of your work on this branch. " +
-			"To change only the pull request's title, answer in that form and change no file.",
+			"To change only the pull request's title, answer in that form and change no file. " +
+			"Show a visual change with ![Before](a.png) ![After](b.png).",
 	)
 	if template := repoconfig.PullRequestTemplate(c.session.rules.Files); template != "" && t.OnGitHub && !t.Guest() {
 		text.WriteString(

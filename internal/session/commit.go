@@ -38,7 +38,10 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 	if len(marked) > 0 {
 		return s.save(ctx, store.Progress{Fact: task.ConflictsLeft{Files: marked}})
 	}
-	summary := s.mask(outcome.Answer)
+	summary, pictures, err := s.citedPictures(ctx, s.mask(outcome.Answer))
+	if err != nil {
+		return fmt.Errorf("storing the summary's pictures: %w", err)
+	}
 	message, isReady, err := s.getReady(ctx, s.branch.Message(s.task, summary))
 	if err != nil || !isReady {
 		return err
@@ -50,6 +53,7 @@ func (s *session) tryCommit(ctx context.Context, outcome agent.Outcome) error {
 	finished := task.AgentFinished{
 		Commit:    commit,
 		Summary:   summary,
+		Pictures:  pictures,
 		Blocked:   s.mask(outcome.Blocked),
 		SkipsHead: s.task.Withheld(),
 	}

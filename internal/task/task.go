@@ -103,6 +103,8 @@ type Conversation struct {
 	Plan     Plan                    `json:"plan,omitzero"`
 	// Summary is the agent's newest final answer. It is the model's claim, not evidence.
 	Summary string `json:"summary,omitempty"`
+	// Pictures holds what the agent's summaries cited, newest summary first.
+	Pictures []Picture `json:"pictures,omitempty"`
 	// Outsider means that the agent was given text that someone without write access wrote.
 	Outsider bool `json:"outsider,omitempty"`
 }

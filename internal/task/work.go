@@ -99,6 +99,8 @@ func (TurnFinished) apply(c *change) error {
 type AgentFinished struct {
 	Commit  string
 	Summary string
+	// Pictures are those that the summary cites.
+	Pictures []Picture
 	// Blocked is set if the agent stopped without finishing, and says why.
 	Blocked string
 	// SkipsHead means that the task's head was withheld when Commit was made, so Commit does not build on it.
@@ -121,6 +123,7 @@ func (f AgentFinished) apply(c *change) error {
 	c.Markers = NoMarkers
 	c.Uncommitted = false
 	if forFindings && unchanged && c.Verdict.LocalDone && len(c.Verdict.Failures()) == 0 {
+		c.addPictures(f.Pictures)
 		c.leaveFindings(f.Summary)
 		return nil
 	}
@@ -133,6 +136,7 @@ func (f AgentFinished) apply(c *change) error {
 			c.Title, _ = c.Headline(f.Summary)
 		}
 	}
+	c.addPictures(f.Pictures)
 	if c.HeadSHA == "" && f.Blocked == "" && c.offersAdoptedWork() {
 		c.follow(c.BaseSHA)
 	}

@@ -184,3 +184,34 @@ func bytesIn(markdown string, round int, wanted func(*ast.Text) bool) []bool {
 	})
 	return marked
 }
+
+// link matches an inline link or image: its "!", its text, and its destination with or without angle brackets.
+var link = regexp.MustCompile(`(!?)\[([^\]\n]*)\]\(\s*(?:<([^>\n]+)>|([^)\n"]+?))(?:\s+"[^"\n]*")?\s*\)`)
+
+// Link is an inline link or image in Markdown.
+type Link struct {
+	Text, Destination string
+	IsImage           bool
+}
+
+// ReplaceLinks replaces the inline links and images outside code, except those for which replace returns "".
+func ReplaceLinks(markdown string, replace func(Link) string) string {
+	matches := link.FindAllStringIndex(markdown, -1)
+	if matches == nil {
+		return markdown
+	}
+	code := codeIn(markdown, 0)
+	var out strings.Builder
+	from := 0
+	for _, match := range matches {
+		if code[match[0]] {
+			continue
+		}
+		parts := link.FindStringSubmatch(markdown[match[0]:match[1]])
+		if text := replace(Link{parts[2], parts[3] + parts[4], parts[1] == "!"}); text != "" {
+			out.WriteString(markdown[from:match[0]] + text)
+			from = match[1]
+		}
+	}
+	return out.String() + markdown[from:]
+}

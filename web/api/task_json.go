@@ -25,28 +25,29 @@ type TaskFields struct {
 	ArchivedAt   *time.Time      `json:"archived_at"`
 	CustomAgent  *agentReference `json:"custom_agent"`
 
-	Phase       task.Phase   `json:"phase"`
-	Reason      string       `json:"reason"`
-	Attempts    int          `json:"attempts"`
-	BaseRef     string       `json:"base_ref"`
-	HeadRef     string       `json:"head_ref"`
-	HeadSHA     string       `json:"head_sha"`
-	PushedSHA   string       `json:"pushed_sha"`
-	Summary     string       `json:"summary" doc:"The agent's own account, which is no evidence"`
-	Issue       *githubLink  `json:"issue"`
-	PullRequest *githubLink  `json:"pull_request"`
-	Escalation  *escalation  `json:"escalation"`
-	Question    *question    `json:"question"`
-	HeldPush    *heldPush    `json:"held_push"`
-	Usage       usageAnswer  `json:"usage"`
-	Conflicted  bool         `json:"conflicted" doc:"Whether the branch conflicts with its base"`
-	Behind      bool         `json:"behind" doc:"Whether the base has commits that the branch lacks"`
-	Owners      []string     `json:"owners" doc:"The claimant, else the code owners, else the requester"`
-	Claimant    *assignee    `json:"claimant"`
-	Size        task.Size    `json:"size"`
-	Evidence    taskEvidence `json:"evidence"`
-	Plan        *planAnswer  `json:"plan"`
-	Warnings    []warning    `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
+	Phase       task.Phase     `json:"phase"`
+	Reason      string         `json:"reason"`
+	Attempts    int            `json:"attempts"`
+	BaseRef     string         `json:"base_ref"`
+	HeadRef     string         `json:"head_ref"`
+	HeadSHA     string         `json:"head_sha"`
+	PushedSHA   string         `json:"pushed_sha"`
+	Summary     string         `json:"summary" doc:"The agent's own account, which is no evidence"`
+	Pictures    []citedPicture `json:"pictures" doc:"The images that the agent cited in its summaries"`
+	Issue       *githubLink    `json:"issue"`
+	PullRequest *githubLink    `json:"pull_request"`
+	Escalation  *escalation    `json:"escalation"`
+	Question    *question      `json:"question"`
+	HeldPush    *heldPush      `json:"held_push"`
+	Usage       usageAnswer    `json:"usage"`
+	Conflicted  bool           `json:"conflicted" doc:"Whether the branch conflicts with its base"`
+	Behind      bool           `json:"behind" doc:"Whether the base has commits that the branch lacks"`
+	Owners      []string       `json:"owners" doc:"The claimant, else the code owners, else the requester"`
+	Claimant    *assignee      `json:"claimant"`
+	Size        task.Size      `json:"size"`
+	Evidence    taskEvidence   `json:"evidence"`
+	Plan        *planAnswer    `json:"plan"`
+	Warnings    []warning      `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
 }
 
 type taskDetail struct {
@@ -161,6 +162,7 @@ func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Plan:        planOf(t),
 		Warnings:    warningsOf(t),
 	}
+	fields.Pictures = picturesOf(t, fields.URL)
 	if t.Agent != "" {
 		fields.CustomAgent = &agentReference{ID: t.Agent}
 	}

@@ -16,7 +16,8 @@ import (
 
 // stateRegions are the templates of a task's page that depend on the task and the visitor, and not on the log.
 var stateRegions = []string{
-	"task-head", "review", "question", "plan", "push-approval", "report", "summary", "flags", "checks", "inbox", "send",
+	"task-head", "review", "question", "plan", "push-approval", "report", "summary", "pictures",
+	"flags", "checks", "inbox", "send",
 	"findings",
 }
 

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/picture"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
+)
+
+const (
+	maxCitedPictures = 20
+	maxCaptionLength = 200
+)
+
+var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+// citedPictures stores the pictures that a summary cites. It returns the summary with their captions in place of their
+// paths, which mean nothing in a commit message or a pull request.
+func (s *session) citedPictures(ctx context.Context, summary string) (_ string, cited []task.Picture, err error) {
+	tried := 0
+	summary = untrusted.ReplaceLinks(summary, func(link untrusted.Link) string {
+		file := localFile(link.Destination)
+		isImage := link.IsImage || slices.Contains(imageExtensions, strings.ToLower(path.Ext(file)))
+		if file == "" || !isImage || err != nil {
+			return ""
+		}
+		var id string
+		tried++
+		if tried <= maxCitedPictures {
+			id, err = s.findPicture(ctx, file)
+		}
+		caption := untrusted.Line(cmp.Or(strings.TrimSpace(link.Text), path.Base(file)), maxCaptionLength)
+		if id == "" {
+			return "(Missing picture: " + caption + ")"
+		}
+		cited = append(cited, task.Picture{ID: id, Caption: caption})
+		return "(Picture: " + caption + ")"
+	})
+	return summary, cited, err
+}
+
+// localFile returns the path that a link's destination names, or "" for a web address.
+func localFile(destination string) string {
+	address, err := url.Parse(destination)
+	switch {
+	case err != nil:
+		return destination
+	case address.Host != "":
+		return ""
+	}
+	return address.Path // Models also write file: and sandbox: before a path.
+}
+
+// findPicture returns the ID of the attachment that has a file's picture, or "" if there is none. The file as it is now
+// comes first. The log has the pictures of earlier sandboxes, and those that people sent.
+func (s *session) findPicture(ctx context.Context, file string) (string, error) {
+	data := s.readFile(ctx, file, picture.MaxBytes)
+	if info, err := picture.Inspect(data); err == nil {
+		return s.lease.SaveAttachment(ctx, info.MIME, data)
+	}
+	turnsAndRewinds, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
+	if err != nil {
+		return "", fmt.Errorf("reading the task's turns and rewinds: %w", err)
+	}
+	timeline := event.TimelineOf(turnsAndRewinds)
+	var exact, byName string
+	consider := func(attachments []event.Attachment) {
+		for _, a := range attachments {
+			switch {
+			case !picture.IsType(a.MIME):
+			case a.Name == file:
+				exact = a.ID
+			case path.Base(a.Name) == path.Base(file):
+				byName = a.ID
+			}
+		}
+	}
+	err = s.runner.Store.EachEvent(ctx, s.task.ID, func(e event.Event) {
+		if timeline.Includes(e.Seq) && !e.FromSecondOpinion() {
+			event.On(e, func(p event.ToolComplete) { consider(p.Attachments) })
+			event.On(e, func(p event.UserMessage) { consider(p.Attachments) })
+		}
+	}, event.ToolComplete{}.EventType(), event.UserMessage{}.EventType())
+	return cmp.Or(exact, byName), err
+}
+
+// readFile returns a file from the sandbox, or nil if it cannot be read or has more than limit bytes.
+func (s *session) readFile(ctx context.Context, file string, limit int) []byte {
+	if s.workspace == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output := &git.CappedBuffer{Limit: limit + 1}
+	exit, err := s.workspace.Run(ctx, sandbox.Command{
+		Args: []string{"sh", "-c", `[ -f "$1" ] && head -c "$2" < "$1"`, "sh", file, strconv.Itoa(limit + 1)},
+		Env:  []string{"PATH=" + s.workspace.ScriptPath()},
+	}, output)
+	if err != nil || exit.Code != 0 || len(output.Bytes) > limit {
+		return nil
+	}
+	return output.Bytes
+}

@@ -41,6 +41,7 @@ var routesByPermission = map[accessLevel]string{
 		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff,
 		GET {T}/attachments/:attachment, GET /api/agents/repos/:owner/:repo/tasks,
 		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,
+		GET {S}/memory, GET {R}/memories,
 		GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `
@@ -58,6 +59,8 @@ var routesByPermission = map[accessLevel]string{
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close,
 		POST {T}/request-changes, POST /tasks/:id/request-changes, POST {T}/withdraw-approval,
 		POST /tasks/:id/withdraw-approval,
+		POST {S}/memory, POST {R}/memories, * {R}/memories/:name, POST {R}/memories/:name/accept,
+		POST {R}/memories/export,
 		POST {T}/update-branch, POST /tasks/:id/update-branch`,
 	repositoryAdmins: `
 		POST {T}/dismiss-request, POST /tasks/:id/dismiss-request,

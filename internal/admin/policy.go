@@ -17,9 +17,9 @@ const maxAddressBytes = 2000
 
 // PolicyChange holds the settings to change at one level. A nil field keeps its value.
 type PolicyChange struct {
-	Agent, MCP   *string
-	RegistryOnly *bool
-	RegistryURL  *string
+	Agent, MCP, Memory *string
+	RegistryOnly       *bool
+	RegistryURL        *string
 	// ManagedSettings is the text of a managed-settings.json. Empty text clears it.
 	ManagedSettings *string
 	FirewallChange
@@ -103,6 +103,7 @@ func (c PolicyChange) check() error {
 func (c PolicyChange) apply(level *policy.Level) {
 	set(&level.Agent, c.Agent)
 	set(&level.MCP, c.MCP)
+	set(&level.Memory, c.Memory)
 	set(&level.RegistryOnly, c.RegistryOnly)
 	setPasted(&level.RegistryURL, c.RegistryURL)
 	if c.ManagedSettings == nil {

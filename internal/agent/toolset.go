@@ -57,6 +57,15 @@ func (c *Config) offers(role role, id ToolID) bool {
 	return role.scope(id) && (c.Offer == nil || c.Offer(id))
 }
 
+// OffersMain reports whether the profile and the filters let the main agent use a built-in or unshared host tool.
+func (c *Config) OffersMain(name string) bool {
+	id := builtInID(name)
+	if c.Profile != nil {
+		return c.offers(customRole(*c.Profile), id)
+	}
+	return (c.Offer == nil || c.Offer(id)) && (c.OfferMain == nil || c.OfferMain(id))
+}
+
 // chooseTools builds the agent's toolset. The tools of MCP servers are added later, when the servers start.
 func (r *run) chooseTools() (toolset, error) {
 	var candidates []agentTool

@@ -34,6 +34,7 @@ type Services struct {
 	Tasks       *delegate.Tasks
 	Automations *delegate.Automations
 	Review      *review.Service
+	Memories    *review.Memories
 	Webhooks    *trigger.Webhooks
 }
 
@@ -46,6 +47,9 @@ func New(db *store.Store, env settings.Env) *Services {
 	repos := &admin.Repositories{Store: db, Settings: config, Identities: identities}
 	tasks := &delegate.Tasks{Store: db, Settings: config, Access: checker, Repositories: repos}
 	branches := &branch.Opener{Store: db, Settings: config}
+	reviews := &review.Service{
+		Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks, Branches: branches,
+	}
 	return &Services{
 		Store:        db,
 		Settings:     config,
@@ -62,9 +66,8 @@ func New(db *store.Store, env settings.Env) *Services {
 		Automations: &delegate.Automations{
 			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks,
 		},
-		Review: &review.Service{
-			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks, Branches: branches,
-		},
+		Review:   reviews,
+		Memories: &review.Memories{Store: db, Settings: config, Repositories: repos, Branches: branches, Review: reviews},
 		Webhooks: &trigger.Webhooks{Store: db, Settings: config, Access: checker, Identities: identities},
 	}
 }

@@ -6,6 +6,7 @@ import "strings"
 const (
 	SettingAgent    = "Agent"
 	SettingMCP      = "MCP"
+	SettingMemory   = "Memory"
 	SettingRegistry = "Registry only"
 	SettingAllowed  = "Allowed MCP servers"
 	SettingDenied   = "Denied MCP servers"
@@ -46,7 +47,8 @@ func (s Stack) Effective() []Setting {
 	settings = appendOr(settings, registries,
 		Setting{SettingRegistry, Disabled, FromDefault, "No level asks that servers be in a registry."})
 	settings = appendOr(settings, allowed, Setting{SettingAllowed, "all", FromDefault, "No level has an allow list."})
-	return appendOr(settings, denied, Setting{SettingDenied, "none", FromDefault, "No level denies a server."})
+	settings = appendOr(settings, denied, Setting{SettingDenied, "none", FromDefault, "No level denies a server."})
+	return append(settings, s.Memory().setting(SettingMemory))
 }
 
 func (d Decision) setting(name string) Setting {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// The values of Level.Agent and Level.MCP. An empty one leaves the choice to the other levels.
+// The values of Level.Agent, Level.MCP and Level.Memory. An empty one leaves the choice to the other levels.
 const (
 	Enabled  = "enabled"
 	Disabled = "disabled"
@@ -36,6 +36,7 @@ const (
 type Level struct {
 	Agent        string `json:"agent"`
 	MCP          string `json:"mcp"`
+	Memory       string `json:"memory"`
 	RegistryOnly bool   `json:"registry_only"`
 	// An empty RegistryURL is inherited from the level above. If no level sets it, Handoff's own catalogue is used.
 	RegistryURL string `json:"registry_url"`
@@ -52,7 +53,7 @@ func (l Level) Validate() error {
 		settingsErr = fmt.Errorf("managed_settings: %w", err)
 	}
 	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL),
-		settingsErr, l.checkSwitches())
+		checkSwitch("memory", l.Memory), settingsErr, l.checkSwitches())
 }
 
 func checkSwitch(field, value string) error {
@@ -124,6 +125,12 @@ func (s Stack) Agent() Decision {
 // MCP decides whether MCP servers may run, including the built-in ones. They may unless a level disables MCP.
 func (s Stack) MCP() Decision {
 	return s.anyCanDisable("MCP", func(l Level) string { return l.MCP }, allow(FromDefault, "MCP is on by default."))
+}
+
+// Memory decides whether tasks may propose facts and be given them. They may unless a level disables memory.
+func (s Stack) Memory() Decision {
+	return s.anyCanDisable("Memory", func(l Level) string { return l.Memory },
+		allow(FromDefault, "Memory is on by default."))
 }
 
 // anyCanDisable decides a switch that any level can turn off. An unknown value counts as Disabled. If no level sets the

@@ -207,6 +207,7 @@ func TestEffectiveShowsEachValueWithItsLevel(t *testing.T) {
 		{"Allowed MCP servers", "serverUrl https://h.test/?…, serverCommand tix …", "instance"},
 		{"Allowed MCP servers", "built-in servers only", "repository"},
 		{"Denied MCP servers", "none", "default"},
+		{"Memory", "enabled", "default"},
 	}, rows)
 }
 
@@ -218,6 +219,6 @@ func TestALevelSurvivesStorage(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t,
 		`{"agent":"enabled","mcp":"","registry_only":false,"registry_url":"","firewall":"","recommended_allowlist":"",
-		"repository_rules":"","hold_to_allowlist":false,"custom_allowlist":null,"admin_rules":null}`,
+		"memory":"","repository_rules":"","hold_to_allowlist":false,"custom_allowlist":null,"admin_rules":null}`,
 		string(stored))
 }

@@ -34,6 +34,10 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 		return err
 	}
 	page := describe.Page{Task: t, URL: p.Settings.TaskURL(t.ID)}
+	page.Proposals, err = p.Store.Proposals(ctx, t)
+	if err != nil {
+		return err
+	}
 	switch kind {
 	case task.Acknowledge:
 		if err := out.client.EnsureEyes(ctx, t.Repo, t.Issue.Number); err != nil {

@@ -107,11 +107,9 @@ func TestDisallowedToolsNarrow(t *testing.T) {
 	p, err := loadProfileText(withHeader("disallowedTools: Write, Bash(rm:*), mcp__github__merge"))
 	require.NoError(t, err)
 	assert.False(t, p.Tools.All())
-	assert.Equal(
-		t,
-		[]string{"view", "grep", "glob", "task", "skill", "ask_user", "task_complete", "web_fetch"},
-		p.Tools.Names(),
-	)
+	assert.Equal(t,
+		[]string{"view", "grep", "glob", "task", "skill", "ask_user", "task_complete", "store_memory", "web_fetch"},
+		p.Tools.Names())
 	assert.False(t, p.Tools.AllowsMCP("github", "merge"))
 	assert.True(t, p.Tools.AllowsMCP("github", "search"))
 }

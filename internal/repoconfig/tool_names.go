@@ -22,6 +22,7 @@ const (
 	skillTool
 	askUserTool
 	taskCompleteTool
+	storeMemoryTool
 	patchTool
 	fetchTool
 
@@ -31,7 +32,7 @@ const (
 
 var runtimeNames = []string{
 	"view", "create", "edit", "grep", "glob", "bash", "read_bash", "stop_bash", "list_bash",
-	"task", "skill", "ask_user", "task_complete", "apply_patch", "web_fetch",
+	"task", "skill", "ask_user", "task_complete", "store_memory", "apply_patch", "web_fetch",
 }
 
 // toolAliases maps the tool names of Copilot, VS Code and Claude, normalised by letters, to built-in tools. A name for
@@ -58,6 +59,7 @@ var toolAliases = sync.OnceValue(func() map[string]toolSet {
 		skillTool:        "skill",
 		askUserTool:      "ask_user AskUserQuestion askQuestions",
 		taskCompleteTool: "task_complete",
+		storeMemoryTool:  "store_memory",
 		fetchTool:        "web fetch web_fetch fetch_webpage",
 		// These names are valid elsewhere, but give no tool here.
 		0: `WebSearch githubRepo openSimpleBrowser browser todo todos TodoWrite

@@ -28,12 +28,20 @@ type Record struct {
 	Models    []string
 	Tools     []ToolUse
 	Decisions []Decision
-	Entries   []audit.Entry
+	// Recalls are the facts that the agent and the second opinion were given.
+	Recalls []Recall
+	Entries []audit.Entry
 }
 
 // DatedTerms are terms with the time from which they applied.
 type DatedTerms struct {
 	event.Terms
+	Since time.Time `json:"since"`
+}
+
+// Recall is the facts that a model was given from some time on.
+type Recall struct {
+	event.MemoriesRecalled
 	Since time.Time `json:"since"`
 }
 
@@ -64,6 +72,7 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 	types := []string{
 		event.Terms{}.EventType(),
 		event.Usage{}.EventType(),
+		event.MemoriesRecalled{}.EventType(),
 		event.AssistantMessage{}.EventType(),
 		event.PermissionCompleted{}.EventType(),
 	}
@@ -74,6 +83,7 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 				lastTerms = e.Data
 			}
 		})
+		event.On(e, func(p event.MemoriesRecalled) { r.Recalls = append(r.Recalls, Recall{p, e.Timestamp}) })
 		event.On(e, func(usage event.Usage) {
 			if !slices.Contains(r.Models, usage.Model) {
 				r.Models = append(r.Models, usage.Model)

@@ -29,19 +29,27 @@ func (s *Service) RevertMerged(ctx context.Context, by store.User, id string) (t
 		return merged, refuse.Conflict("This task has no merged work to revert. " +
 			"To take back work that is not merged, rewind the task.")
 	}
-	// Each revert's ID is derived from the ID before it, so two requests at once create only one task. The loop skips
-	// earlier reverts that are merged or closed.
-	for {
-		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte("revert "+id)).String()
-		revert, err := s.Store.Task(ctx, id)
+	return s.startOnce(ctx, "revert ", id, func(id string) (task.Task, error) {
+		return s.startRevert(ctx, by, merged, id)
+	})
+}
+
+// startOnce returns the open task of a kind for a subject, and starts one if there is none. Each task's ID is derived
+// from the ID before it, so two requests at once create only one. The loop skips tasks that are merged or closed.
+func (s *Service) startOnce(
+	ctx context.Context, kind, subject string, start func(id string) (task.Task, error),
+) (task.Task, error) {
+	for id := subject; ; {
+		id = uuid.NewSHA1(uuid.NameSpaceURL, []byte(kind+id)).String()
+		t, err := s.Store.Task(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
-			revert, err = s.startRevert(ctx, by, merged, id)
+			t, err = start(id)
 			if errors.Is(err, store.ErrDuplicate) {
 				return s.Store.Task(ctx, id)
 			}
 		}
-		if err != nil || !revert.Phase.Over() {
-			return revert, err
+		if err != nil || !t.Phase.Over() {
+			return t, err
 		}
 	}
 }
@@ -62,26 +70,12 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 		reference = fmt.Sprint("in #", number)
 	}
 	prompt := fmt.Sprintf("Revert the work that %s merged into %s.", source, base)
-	draft := delegate.NewTask(b.Repo, "Revert “"+untrusted.Line(merged.Title, task.MaxTitleLength-12)+"”", prompt, base)
-	draft.ID = id
-	draft.HeadRef = task.BranchName(draft.Rules.Prefix(), draft.Title, id)
+	title := "Revert “" + untrusted.Line(merged.Title, task.MaxTitleLength-12) + "”"
+	draft, err := s.pinDraft(ctx, by, b, delegate.NewTask(b.Repo, title, prompt, base), id)
+	if err != nil {
+		return draft, err
+	}
 	draft.Reverts = merged.ID
-	draft.WantsPullRequest = merged.OnGitHub
-	draft.Requester, err = s.Access.PersonOf(ctx, by)
-	if err != nil {
-		return draft, err
-	}
-	draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo)
-	if err != nil {
-		return draft, err
-	}
-	draft.BaseSHA, err = b.Fetch(ctx, base)
-	if errors.Is(err, git.ErrNoBranch) {
-		return draft, refuse.Because("", err)
-	}
-	if err != nil {
-		return draft, err
-	}
 	subject := draft.SubjectLike([]string{merged.PullRequestTitle()}, nil, task.Reverting, draft.Title)
 	summary := fmt.Sprintf("%s\n\nThis reverts the work of %s, which was merged %s.", subject,
 		s.Settings.TaskURL(merged.ID), reference)
@@ -98,8 +92,35 @@ func (s *Service) startRevert(ctx context.Context, by store.User, merged task.Ta
 	case saved.Head == "":
 		return draft, refuse.Input("", "There is nothing to revert: %s no longer has any of that work.", base)
 	}
-	return s.Store.CreateRevert(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff,
+	return s.Store.CreateWithFiles(ctx, draft, task.RevertSubmitted{Commit: saved.Head, Summary: summary}, saved.Diff,
 		saved.Checkpoints)
+}
+
+// pinDraft gives a task whose change Handoff makes itself its ID, its requester, and the commits that it starts from.
+func (s *Service) pinDraft(
+	ctx context.Context, by store.User, b *branch.Branch, draft task.Task, id string,
+) (_ task.Task, err error) {
+	draft.ID = id
+	draft.HeadRef = task.BranchName(draft.Rules.Prefix(), draft.Title, id)
+	draft.WantsPullRequest = draft.OnGitHub
+	draft.Requester, err = s.Access.PersonOf(ctx, by)
+	if err != nil {
+		return draft, err
+	}
+	draft.Pins, err = rules.Pin(ctx, s.Settings, b.Repo)
+	if err != nil {
+		return draft, err
+	}
+	if draft.OnDefaultBranch {
+		draft.BaseRef = draft.Pins[0].Ref
+		draft.BaseSHA = draft.Pins[0].SHA
+		return draft, nil
+	}
+	draft.BaseSHA, err = b.Fetch(ctx, draft.BaseRef)
+	if errors.Is(err, git.ErrNoBranch) {
+		return draft, refuse.Because("", err)
+	}
+	return draft, err
 }
 
 // mergedWork returns the two commits whose diff is a merged task's work, and the branch that it was merged into. The

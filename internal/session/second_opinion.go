@@ -35,7 +35,7 @@ type secondOpinion struct {
 
 // wantsSecondOpinion reports whether the agent's work has passed the local checks in a repository that asks for one.
 func wantsSecondOpinion(t task.Task, finished task.LocalChecksFinished) bool {
-	hasFinishedWork := len(t.CurrentAttempts()) > 0 && !t.CutShort && t.Reverts == ""
+	hasFinishedWork := len(t.CurrentAttempts()) > 0 && !t.CutShort && !t.WrittenByHandoff()
 	return t.Rules.Tools.SecondOpinion && finished.Passed() && hasFinishedWork
 }
 
@@ -94,6 +94,10 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 		logged := event.New(failed)
 		logged.AgentID = event.OpinionAgentPrefix + "interrupted"
 		return failed, o.session.save(ctx, store.Progress{Events: []event.Event{logged}})
+	}
+	subject.Memories, err = recaller{o.session}.forReviewer(ctx, subject.Change.Paths)
+	if err != nil {
+		return event.Opinion{}, fmt.Errorf("reading the repository's memory: %w", err)
 	}
 	return runReviewer(ctx, o.session, subject)
 }

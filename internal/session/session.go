@@ -182,6 +182,10 @@ func (s *session) attempt(ctx context.Context) error {
 	if err := agentSetup.recordTerms(ctx, cfg.Profile); err != nil {
 		return err
 	}
+	cfg.ResumeNotice = notice
+	if err := agentSetup.addMemory(ctx, &cfg); err != nil {
+		return fmt.Errorf("reading the repository's memory: %w", err)
+	}
 	history, err := readHistory(ctx, s.runner.Store, s.task.ID)
 	if err != nil {
 		return err
@@ -192,7 +196,6 @@ func (s *session) attempt(ctx context.Context) error {
 	log := s.startLog(ctx)
 	cfg.Log = log
 	cfg.HasMessage = log.hasMessage
-	cfg.ResumeNotice = notice
 	outcome, err := runInTime(log.ctx, cfg, history)
 	err = log.close(err)
 	s.egress.serverHosts.report("MCP servers", func(p event.Payload) { s.note(ctx, p) })

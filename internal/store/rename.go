@@ -31,6 +31,7 @@ var keyedTables = []keyedTable{
 	{"base_results", "repo_key", []string{"inputs"}},
 	{"task_files", "repo_key", nil},
 	{"outcomes", "repo_key", nil},
+	{"memories", "repo_key", nil},
 	{"former_names", "repo_key", nil},
 }
 

@@ -72,6 +72,7 @@ func fillRepository(t *testing.T, s *store.Store) *store.Lease {
 	require.NoError(t, err)
 	lease := ok(s.Claim(ctx, jobs[0], time.Hour))
 	ok(lease.Apply(ctx, task.Started{}))
+	propose(t, lease, "m")
 	ok(lease.Save(ctx, store.Progress{
 		Events:       []event.Event{event.New(event.Usage{InputTokens: 7})},
 		ChangedPaths: &[]string{"price.txt"},

@@ -39,6 +39,9 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 		if _, err := tx.appendEvents(id, r.Events); err != nil {
 			return err
 		}
+		if err := tx.rewindProposals(current); err != nil {
+			return err
+		}
 		// Apply the fact before saving the files. Saving may update the task, which would make the fact stale.
 		next, err = tx.move(current, r.Fact)
 		if err != nil {
@@ -49,9 +52,9 @@ func (s *Store) Revise(ctx context.Context, id string, r Revision) (next task.Ta
 	return next, err
 }
 
-// CreateRevert is like CreateTask, for a task that starts with checkpoints and a diff.
-func (s *Store) CreateRevert(
-	ctx context.Context, draft task.Task, first task.RevertSubmitted, diff *Diff, files []Checkpoint,
+// CreateWithFiles is like CreateTask, for a task that starts with checkpoints and a diff.
+func (s *Store) CreateWithFiles(
+	ctx context.Context, draft task.Task, first task.Fact, diff *Diff, files []Checkpoint,
 ) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		created, err = tx.createTaskBy(first, draft)

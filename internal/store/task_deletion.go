@@ -28,7 +28,9 @@ func (s *Store) DeleteTask(ctx context.Context, id string) (t task.Task, err err
 		if t.Phase.Running() {
 			return task.ErrStale
 		}
-		steps := []func(task.Task) error{tx.deleteJobs, tx.closeOutcome, tx.unlinkAutomations, tx.deleteRows}
+		steps := []func(task.Task) error{
+			tx.deleteJobs, tx.closeOutcome, tx.unlinkAutomations, tx.deleteProposals, tx.deleteRows,
+		}
 		for _, step := range steps {
 			if err := step(t); err != nil {
 				return fmt.Errorf("deleting task %s: %w", id, err)

@@ -187,6 +187,9 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 	if err := tx.auditFact(next, fact); err != nil {
 		return current, err
 	}
+	if err := tx.activateProposals(current, next); err != nil {
+		return current, err
+	}
 	if err := tx.notify(current, next); err != nil {
 		return current, err
 	}

@@ -31,6 +31,8 @@ func excerpt(text string) string { return untrusted.Line(text, 200) }
 
 func (Submitted) action(t Task) Action { return Action{Name: "task.submitted", Detail: t.Title} }
 
+func (ExportSubmitted) action(t Task) Action { return Action{Name: "memory.exported", Detail: t.Title} }
+
 func (RevertSubmitted) action(t Task) Action {
 	return Action{Name: "task.revert_submitted", Detail: "Takes back the task " + t.Reverts}
 }

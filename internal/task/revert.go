@@ -14,13 +14,18 @@ func (f RevertSubmitted) apply(c *change) error {
 		c.Markers = MarkersLeft
 		return Submitted{}.apply(c)
 	}
+	return c.startWithCommit(f.Commit, f.Summary)
+}
+
+// startWithCommit starts a task whose work Handoff has already committed.
+func (c *change) startWithCommit(commit, summary string) error {
 	if c.Phase != "" {
 		return ErrStale
 	}
 	c.CreatedAt = c.now
-	c.HeadSHA = f.Commit
-	c.Summary = f.Summary
-	c.Commits = []Commit{{SHA: f.Commit, Summary: f.Summary, Unpushed: true}}
+	c.HeadSHA = commit
+	c.Summary = summary
+	c.Commits = []Commit{{SHA: commit, Summary: summary, Unpushed: true}}
 	c.Inbox = []Message{{Text: "Handoff has already done this on your branch: " + c.Prompt}}
 	c.checkUnattended()
 	return nil

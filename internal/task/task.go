@@ -60,6 +60,8 @@ type RunOptions struct {
 	WantsPullRequest bool            `json:"wants_pull_request,omitempty"`
 	// Reverts is the ID of the task whose merged work this task takes back.
 	Reverts string `json:"reverts,omitempty"`
+	// ExportsMemory means that the task adds facts from the repository's memory to AGENTS.md.
+	ExportsMemory bool `json:"exports_memory,omitempty"`
 	// RunsOn lists the labels that a worker needs. It is set once a worker without them has taken the task.
 	RunsOn []string `json:"runs_on,omitempty"`
 	// Pins are the commits that setup steps, custom agents, skills, instructions and hooks are read from. They are
@@ -83,6 +85,9 @@ const (
 	// ModeBaseline prepares the default branch's environment and runs the checks there, with no agent.
 	ModeBaseline
 )
+
+// WrittenByHandoff reports whether Handoff, and not the agent, made the task's change.
+func (o RunOptions) WrittenByHandoff() bool { return o.Reverts != "" || o.ExportsMemory }
 
 // PlanFirst reports whether the task needs an approved plan before the agent may edit.
 func (o RunOptions) PlanFirst() bool { return o.Mode == ModePlanFirst }

@@ -146,6 +146,9 @@ var transitions = []struct {
 	{"- - - - - - - - - - -", task.RuleAllowed{Rule: "example.test"}, nil},
 	{"q p w q c c q q q - -", task.RuleAllowed{Rule: "example.test"}, withBlock},
 	{"q p w u c c r h s m x", task.OutsiderRead{}, nil},
+	{"q p w u c c r h s m x", task.ProposalsChanged{}, nil},
+	{"- - - - - - - - - - -", task.ExportSubmitted{Commit: "r1"}, nil},
+	{"c c c c c c c c c c c", task.ExportSubmitted{Commit: "r1"}, withoutPhase},
 	{"q p w c c c r h s - -", task.PushApproved{Commit: "c1"}, withHold},
 
 	{"- - w - - - - - - - -", task.BaseMerged{Commit: "newer"}, func(t *task.Task) { t.BaseMerge = task.MergeWanted }},

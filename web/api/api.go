@@ -48,6 +48,7 @@ type handlers struct {
 	instance     *admin.Instance
 	tasks        *delegate.Tasks
 	automations  *delegate.Automations
+	memories     *review.Memories
 	review       *review.Service
 	resources    *resource.Service
 	routes       *httpx.Routes
@@ -110,6 +111,7 @@ func Route(router *gin.Engine, routes *httpx.Routes, config Config) httpx.Handle
 		instance:     services.Instance,
 		tasks:        services.Tasks,
 		automations:  services.Automations,
+		memories:     services.Memories,
 		review:       services.Review,
 		resources:    resource.New(services),
 		routes:       routes,
@@ -173,6 +175,7 @@ func (h *handlers) route(api huma.API) {
 	h.routeRecordAPI(api)
 	h.routeAuditAPI(api)
 	h.routeAutomationAPI(api)
+	h.routeMemoryAPI(api)
 	h.routeEndpointAPI(api)
 	h.routeWorkerAPI(api)
 	h.routeAttachmentAPI(api)

@@ -16,6 +16,7 @@ import (
 type policyChange struct {
 	Agent           *string         `json:"agent,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
 	MCP             *string         `json:"mcp,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
+	Memory          *string         `json:"memory,omitempty" doc:"enabled, disabled, or empty to leave it to the other levels"`
 	RegistryOnly    *bool           `json:"registry_only,omitempty"`
 	RegistryURL     *string         `json:"registry_url,omitempty" doc:"Empty for that of the level above, or else Handoff's catalogue"`
 	ManagedSettings json.RawMessage `json:"managed_settings,omitempty" doc:"Copilot's managed-settings.json, or its text as a string; null clears it"`
@@ -59,6 +60,7 @@ func (h *handlers) routePolicyAPI(api huma.API, level httpx.Level) {
 			if err := h.repositories.SetPolicy(ctx, httpx.VisitorIn(ctx).User, in.scope, admin.PolicyChange{
 				Agent:           in.Body.Agent,
 				MCP:             in.Body.MCP,
+				Memory:          in.Body.Memory,
 				RegistryOnly:    in.Body.RegistryOnly,
 				RegistryURL:     in.Body.RegistryURL,
 				ManagedSettings: documentText(in.Body.ManagedSettings),

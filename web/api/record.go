@@ -24,6 +24,7 @@ type taskRecord struct {
 	Models    []string              `json:"models"`
 	Tools     []review.ToolUse      `json:"tools"`
 	Decisions []review.Decision     `json:"decisions"`
+	Recalls   []review.Recall       `json:"memories" doc:"The facts that the agent and the second opinion were given, each time that they changed"`
 	Audit     []resource.AuditEntry `json:"audit"`
 }
 
@@ -41,6 +42,7 @@ func (h *handlers) recordJSON(ctx context.Context, id string) (taskRecord, error
 		Models:    httpx.OrEmpty(r.Models),
 		Tools:     httpx.OrEmpty(r.Tools),
 		Decisions: httpx.OrEmpty(r.Decisions),
+		Recalls:   httpx.OrEmpty(r.Recalls),
 		Audit:     httpx.ListOf(r.Entries, resource.AuditEntryOf),
 	}, err
 }

@@ -85,6 +85,9 @@ func Route(routes *httpx.Routes, config Config) {
 	}
 	tabs.route(routes)
 
+	memories := &memoryHandlers{memories: services.Memories, tabs: tabs}
+	memories.route(routes)
+
 	general := &settingsHandlers{
 		settings:     services.Settings,
 		accounts:     services.Accounts,

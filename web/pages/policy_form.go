@@ -43,13 +43,14 @@ func (h *tabHandlers) policyTab(c *gin.Context, v *tabView) (any, error) {
 	_ = json.Unmarshal(own.ManagedSettings, &managed) // A file with comments is kept as a string.
 	f := newForm(c, "policy", url.Values{
 		"agent": {own.Agent}, "mcp": {own.MCP}, "registry_only": {checked(own.RegistryOnly)},
-		"registry_url": {own.RegistryURL}, "managed_settings": {managed},
+		"registry_url": {own.RegistryURL}, "managed_settings": {managed}, "memory": {own.Memory},
 	})
 	words := []string{"", policy.Enabled, policy.Disabled}
 	labels := map[string]string{"": "Not set here", policy.Enabled: "Enabled", policy.Disabled: "Disabled"}
 	f.choices["agent"] = words
 	f.choices["mcp"] = words
-	f.labels = map[string]map[string]string{"agent": labels, "mcp": labels}
+	f.choices["memory"] = words
+	f.labels = map[string]map[string]string{"agent": labels, "mcp": labels, "memory": labels}
 
 	view := policyView{tabView: v, Form: v.restore(c, f), Effective: stack.Effective(), Level: levelOf(v.Scope)}
 	switch {
@@ -69,6 +70,7 @@ func (h *tabHandlers) savePolicy(c *gin.Context, v *tabView) error {
 	return h.repositories.SetPolicy(c.Request.Context(), httpx.VisitorOf(c).User, v.Scope, admin.PolicyChange{
 		Agent:           new(c.PostForm("agent")),
 		MCP:             new(c.PostForm("mcp")),
+		Memory:          new(c.PostForm("memory")),
 		RegistryOnly:    new(c.PostForm("registry_only") != ""),
 		RegistryURL:     new(c.PostForm("registry_url")),
 		ManagedSettings: new(c.PostForm("managed_settings")),

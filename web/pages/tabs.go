@@ -90,6 +90,7 @@ func (h *tabHandlers) tabsOf(level httpx.Level) []tab {
 		{"/registry", "MCP registry", "registry", h.registryTab, h.addFromRegistry},
 		{"/environment", "Environment", "environment", h.environmentTab, h.saveEnvironment},
 		{"/automations", "Automations", "automations", h.automationsTab, h.saveAutomation},
+		{Path: memoryPath, Label: "Memory"},
 	}
 }
 

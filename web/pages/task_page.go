@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/memory"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -55,11 +56,14 @@ type taskState struct {
 	Answer string
 	// ReviewBox queries the database, so the template calls it only if it shows the box.
 	ReviewBox func() (reviewBox, error)
+	// Proposals returns the facts that a merge would make active.
+	Proposals func() (memory.List, error)
 }
 
 func (h *taskHandlers) stateOf(c *gin.Context, t task.Task) taskState {
 	v := httpx.VisitorOf(c)
 	state := taskState{Task: t, CSRF: v.CSRF(), Visitor: v, ReviewBox: h.reviewBoxOf(c, t)}
+	state.Proposals = func() (memory.List, error) { return h.store.Proposals(c.Request.Context(), t) }
 	for _, action := range h.resources.TaskActions() {
 		if state.Visitor.CanWrite() && action.Offered(t) {
 			state.Buttons = append(state.Buttons, button{action.Name, action.Label})

@@ -86,6 +86,7 @@ func asideOf(e event.Event) (a *aside) {
 			a = &aside{Who: "Handoff", What: "wrote to the agent", Text: p.Content}
 		}
 	})
+	event.On(e, func(p event.MemoriesRecalled) { a = recallAside(p) })
 	event.On(e, func(p event.CompactionComplete) {
 		a = &aside{
 			Who: "Handoff", What: "shortened the conversation from " + task.Count(int(p.PreCompactionTokens), "token"),

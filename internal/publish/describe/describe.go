@@ -10,6 +10,7 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/handoff/handoff/internal/memory"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -45,6 +46,8 @@ type Page struct {
 	// Files lists the changed files. Template is the repository's pull request template.
 	Files    []string
 	Template string
+	// Proposals are the facts that a merge would make active.
+	Proposals memory.List
 }
 
 func render(name string, data any) string {

@@ -47,6 +47,7 @@ func (s Subject) firstMessage(repo *repoconfig.Config, diffBytes int) string {
 		section("Your workspace", s.workspace()),
 		section("Your earlier findings", s.earlierFindings()),
 		section("The repository's instructions for these files", pathInstructions(repo, shown.Paths)),
+		section("What earlier work has shown", s.Memories),
 		section(title, cmp.Or(shown.render(diffBytes), "No file has changed, only the description.")),
 		closing,
 	)

@@ -64,6 +64,8 @@ type Subject struct {
 	Description string
 	// Checks are the commands that have passed on the commit.
 	Checks []string
+	// Memories quotes the facts that Handoff remembers about the repository.
+	Memories string
 	// OthersWork, if set, is a commit of the branch up to which some of the work is not the author's.
 	OthersWork string
 	// Earlier is the last conclusion, if there is one, and Revision is what has changed since.

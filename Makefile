@@ -46,7 +46,7 @@ test-quick: runtime-tools $(NODE_MODULES)
 	go test -vet=off -short $(PACKAGES)
 
 # Each suite names its tests TestLive..., and reads its address and key from the environment. LIVE picks one.
-LIVE ?= ./internal/github/contract
+LIVE ?= ./internal/github/contract ./internal/model/contract
 test-live:
 	HANDOFF_LIVE=1 go test -count=1 -v -timeout=30m -run '^TestLive' $(LIVE)
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/model"
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
@@ -54,7 +55,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("to repeat: make chaos SEED=%d TASKS=%d", seed, tasks)
 	c := &chaos{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 0)), occurred: map[string]int{}}
 
-	c.model.Script("Reply with the word OK", Say("OK")) // This is how Handoff asks whether the model is back.
+	c.model.Script(model.ProbeTool, Say("OK")) // This is how Handoff asks whether the model is back.
 	nextKind := shuffledCycle(c.random, scenarioKinds)
 	nextClusterFault := shuffledCycle(c.random, clusterFaults)
 	nextModelFault := shuffledCycle(c.random, modelFaults)

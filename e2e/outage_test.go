@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github/githubtest"
+	"github.com/handoff/handoff/internal/model"
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
@@ -60,7 +61,7 @@ func TestTasksThatAnOutageEscalatedResumeByThemselves(t *testing.T) {
 			return Fail(529)
 		})
 	}
-	w.model.Script("Reply with the word OK", overloadedOr(Say("OK")))
+	w.model.Script(model.ProbeTool, overloadedOr(Say("OK")))
 	w.github.Inject(githubtest.Fault{Path: "/git-receive-pack", Status: 503, Times: githubtest.Always})
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", Status: http.StatusForbidden})
 	unpushed := w.submit("Unpushed", setPrice("3"), Say("Three."))

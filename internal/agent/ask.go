@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 
 const (
 	maxModelTries = 5
+	// maxOverloadTries keeps the workspace through a provider's bad minute.
+	maxOverloadTries = 7
 	// maxRateLimitWait is the longest rate limit to wait out in the run. A longer one is returned as an error, so that
 	// the caller can free its worker and retry later.
 	maxRateLimitWait = time.Minute
@@ -37,9 +40,18 @@ func DoublingBackoff(first time.Duration) func(failures int, asked time.Duration
 	}
 }
 
-// askModel gets the model's next reply and records it. If the request overflows the context, it compacts
-// and tries again.
-func (r *run) askModel(ctx context.Context) error {
+func (r *run) nextRequest() model.Request {
+	return model.Request{
+		System:    r.system,
+		Tools:     r.tools.offeredAfter(r.conv.messages),
+		Messages:  r.conv.messages,
+		LongCache: r.cache.needsLonger(time.Now()),
+	}
+}
+
+// askWithinWindow gets the model's next reply and records it. If the request overflows the context, it compacts and
+// tries again.
+func (r *run) askWithinWindow(ctx context.Context) error {
 	for overflows := 0; ; overflows++ {
 		if err := r.compactIfNeeded(ctx); err != nil {
 			return err
@@ -47,7 +59,7 @@ func (r *run) askModel(ctx context.Context) error {
 		var id string
 		var live *liveText
 		started := time.Now()
-		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: r.conv.messages}
+		request := r.nextRequest()
 		reply, err := r.complete(ctx, request, func() func(string) {
 			id = uuid.NewString()
 			live = &liveText{redact: r.cfg.Redact, breaks: " \n，。", show: func(text string) {
@@ -55,8 +67,16 @@ func (r *run) askModel(ctx context.Context) error {
 			}}
 			return live.write
 		})
+		if err == nil {
+			err = r.checkWindow(ctx, request, reply.Usage.Prompt())
+			if err != nil {
+				r.record(r.usageOf(reply, time.Since(started)))
+			}
+		}
 		if errors.Is(err, model.ErrContextFull) && overflows < maxOverflows && r.conv.replyEnd > 0 {
-			r.model.Window = r.contextTokens() // The real window is smaller than the configured one.
+			// The real window is smaller than the configured one.
+			size := r.contextTokens()
+			r.model.Window = min(cmp.Or(r.model.Window, size), size)
 			continue
 		}
 		if err != nil {
@@ -80,8 +100,15 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}
+		if reply.Usage != (model.Usage{}) { // A reply that was cut off or refused is paid for too.
+			r.record(r.usageOf(reply, 0))
+		}
+		tries := maxModelTries
+		if errors.Is(err, model.ErrFailing) {
+			tries = maxOverloadTries
+		}
 		f := fault.Of(err)
-		again := try < maxModelTries && f.Kind != fault.Deterministic && f.RetryAfter <= maxRateLimitWait
+		again := try < tries && f.Kind != fault.Deterministic && f.RetryAfter <= maxRateLimitWait
 		report := hook.Input{
 			Event:        hook.ErrorOccurred,
 			Error:        err.Error(),
@@ -96,7 +123,7 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 		}
 		wait := r.cfg.Backoff(try, f.RetryAfter)
 		warning := fmt.Sprintf("Asking the model again in %s (try %d of %d): %v",
-			wait.Round(time.Second), try+1, maxModelTries, err)
+			wait.Round(time.Second), try+1, tries, err)
 		r.record(event.SessionWarning{WarningType: "model_retry", Message: warning})
 		select {
 		case <-time.After(wait):
@@ -120,18 +147,21 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 		message.ToolRequests = append(message.ToolRequests,
 			event.ToolRequest{ToolCallID: call.ID, Name: call.Name, Arguments: call.Arguments})
 	}
-	r.record(message, r.usageOf(reply, took))
+	usage := r.usageOf(reply, took)
+	r.record(message, usage)
+	r.watchCache(usage)
 }
 
 // usageOf returns a reply's usage event, and counts its tokens against the run's limit.
 func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
 	usage := event.Usage{
-		Model:            r.model.Name,
-		InputTokens:      reply.Usage.Input,
-		OutputTokens:     reply.Usage.Output,
-		CacheReadTokens:  reply.Usage.CacheRead,
-		CacheWriteTokens: reply.Usage.CacheWrite,
-		Duration:         took.Milliseconds(),
+		Model:                r.model.Name,
+		InputTokens:          reply.Usage.Input,
+		OutputTokens:         reply.Usage.Output,
+		CacheReadTokens:      reply.Usage.CacheRead,
+		CacheWriteTokens:     reply.Usage.CacheWrite,
+		LongCacheWriteTokens: reply.Usage.LongCacheWrite,
+		Duration:             took.Milliseconds(),
 	}
 	if r.cfg.Meter != nil {
 		usage.NanoUSD = r.cfg.Meter.Cost(usage)

@@ -2,9 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/event"
@@ -24,17 +22,13 @@ const (
 const (
 	bytesPerToken = 3
 	clearedOutput = "[Old output removed to save space. Make the call again if you need it.]"
-	summaryIntro  = "The conversation so far was shortened to fit. This is your own summary of it:\n\n"
-	summaryPrompt = "Your context is nearly full. Write a summary from which you can carry on: " +
-		"what you learned, which files you changed and how, what you tried that failed, the state of the tests, " +
-		"and what is left to do. Give exact paths, names and commands. " +
-		"The user's messages are kept, so do not repeat them. Call no tools."
 )
 
 // tokensIn estimates how many tokens the messages take.
 func tokensIn(messages ...model.Message) (tokens int64) {
 	for _, m := range messages {
-		size := len(m.Text)
+		// Reasoning is stored with its signature, or encrypted, and so is larger than what the model reads.
+		size := len(m.Text) + len(m.Reasoning)*2/3
 		for _, call := range m.Calls {
 			size += len(call.Arguments)
 		}
@@ -43,10 +37,19 @@ func tokensIn(messages ...model.Message) (tokens int64) {
 	return tokens
 }
 
+// requestTokens estimates how many tokens a whole request takes.
+func requestTokens(request model.Request) int64 {
+	size := len(request.System)
+	for _, t := range request.Tools {
+		size += len(t.Name) + len(t.Description) + len(t.Schema)
+	}
+	return int64(size/bytesPerToken) + tokensIn(request.Messages...)
+}
+
 // contextTokens returns the size of the next request: the provider's last count plus an estimate for newer messages.
 func (r *run) contextTokens() int64 {
 	if r.conv.measuredLength == 0 {
-		return tokensIn(r.conv.messages...) + int64(len(r.system)/bytesPerToken)
+		return requestTokens(r.nextRequest())
 	}
 	return r.conv.measured + tokensIn(r.conv.messages[r.conv.measuredLength:]...)
 }
@@ -89,27 +92,8 @@ func (r *run) compactIfNeeded(ctx context.Context) error {
 		}
 	}
 	r.record(done)
+	r.counts = promptCounts{}
 	return nil
-}
-
-func (r *run) summarise(ctx context.Context, messages []model.Message) (string, error) {
-	ask := func(messages []model.Message) (model.Reply, error) {
-		messages = append(slices.Clip(messages), model.Message{Role: model.RoleUser, Text: summaryPrompt})
-		request := model.Request{System: r.system, Tools: r.tools.offered, Messages: messages, NoCalls: true}
-		return r.complete(ctx, request, nil)
-	}
-	reply, err := ask(messages)
-	if errors.Is(err, model.ErrContextFull) {
-		reply, err = ask(withoutOutput(messages))
-	}
-	if err != nil {
-		return "", err
-	}
-	r.record(r.usageOf(reply, 0))
-	if strings.TrimSpace(reply.Text) == "" {
-		return "", &modelError{errors.New("the model wrote no summary when its context was full")}
-	}
-	return reply.Text, nil
 }
 
 // withoutOutput returns a copy of the messages in which long tool results are replaced by a short note.

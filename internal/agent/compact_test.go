@@ -77,3 +77,58 @@ func TestASummaryKeepsWhatPeopleWroteVerbatim(t *testing.T) {
 		})
 	}
 }
+
+// summarising runs a task whose second turn fills the window. Its requests for a summary get the replies in turn.
+func summarising(t *testing.T, replies ...mt.Step) (h *harness, asked *[]mt.Request) {
+	asked = new([]mt.Request)
+	h = newHarness(t, model.Anthropic)
+	turns := []mt.Step{viewFile(1), mt.Weigh(window*85/100, viewFile(2)), done}
+	play := mt.Func(func(request mt.Request) mt.Step {
+		steps := &turns
+		if strings.HasPrefix(request.LastUserMessage(), "Your context is nearly full") {
+			*asked = append(*asked, request)
+			steps = &replies
+		}
+		step := (*steps)[0]
+		*steps = (*steps)[1:]
+		return step
+	})
+	h.server.Script("Do the task", play, play, play)
+	h.Models[0].Window = window
+	return h, asked
+}
+
+func TestTheRequestForASummaryIsReadFromTheCache(t *testing.T) {
+	h, asked := summarising(t, mt.Say("So far."))
+	h.outcome()
+	require.Len(t, *asked, 1)
+	previous := h.server.Requests("")[1]
+	assert.False(t, (*asked)[0].NoCalls)
+	assert.Equal(t, previous.Tools, (*asked)[0].Tools)
+	assert.Equal(t, previous.Messages, (*asked)[0].Messages[:len(previous.Messages)])
+}
+
+func TestOnlyAWholeSummaryReplacesTheConversation(t *testing.T) {
+	cut := mt.Truncate(mt.Say("So f"))
+	call := mt.Together(mt.Say("Let me look."), viewFile(3))
+	for _, replies := range [][]mt.Step{{cut}, {call}, {call, call}} {
+		h, asked := summarising(t, append(replies, mt.Say("So far."))...)
+		h.outcome()
+		assert.Equal(t, "So far.", payloads[event.CompactionComplete](h.log.stored)[0].SummaryContent)
+		assert.True(t, (*asked)[1].NoCalls)
+		assert.Equal(t, len(replies) == 2, (*asked)[len(replies)].Tools == nil)
+	}
+
+	h, _ := summarising(t, cut, cut)
+	_, err := h.run()
+	require.ErrorContains(t, err, "cut off")
+	assert.Empty(t, payloads[event.CompactionComplete](h.log.stored))
+}
+
+func TestReasoningCountsTowardsWhatIsKept(t *testing.T) {
+	h := longTask(t, model.Anthropic, 12,
+		func(n int64) mt.Step { return mt.Think(strings.Repeat("word ", 1600), viewFile(int(n))) })
+	h.Models[0].Window = window
+	h.outcome()
+	assert.LessOrEqual(t, payloads[event.CompactionComplete](h.log.stored)[0].KeptMessages, 4)
+}

@@ -69,6 +69,9 @@ type conversation struct {
 	stopBlocks, continues int
 	overruled             string
 
+	// warned is the set of the types of warning that people have been given.
+	warned map[string]bool
+
 	tokens    int64
 	callCount int
 	// ended means that a sub-agent's last event has been recorded. failure is its error, if it failed.
@@ -101,20 +104,26 @@ func (c *conversation) apply(events ...event.Event) {
 			c.ended = true
 			c.failure = p.Error
 		})
-		event.On(e, func(p event.SessionWarning) {
-			if p.WarningType == overruled {
-				c.overruled = p.Message
-			}
-			if p.WarningType == event.WarningImages {
-				c.imageWarning = p.Message
-			}
-		})
+		event.On(e, c.noteWarning)
 	}
 }
 
 func (c *conversation) startTurn(start event.TurnStart) {
 	c.turn = max(start.Number(), 1)
 	c.stage = awaitingReply
+}
+
+func (c *conversation) noteWarning(warning event.SessionWarning) {
+	if c.warned == nil {
+		c.warned = map[string]bool{}
+	}
+	c.warned[warning.WarningType] = true
+	if warning.WarningType == overruled {
+		c.overruled = warning.Message
+	}
+	if warning.WarningType == event.WarningImages {
+		c.imageWarning = warning.Message
+	}
 }
 
 func (c *conversation) noteServers(report event.MCPServersLoaded) {

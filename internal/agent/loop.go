@@ -33,6 +33,8 @@ type run struct {
 	servers     serverTools
 	limits      limits
 	sight       sight
+	counts      promptCounts
+	cache       cacheRecord
 	begun       bool
 	// notices are held until the next model call. Adding them to the conversation sooner would itself cause
 	// a model call.

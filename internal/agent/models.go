@@ -18,6 +18,10 @@ type Model struct {
 	Window int64
 	// Blind means that the model is known not to see images.
 	Blind bool
+	// SelfHosted means that the server is not a known provider's, so its real window may be smaller than Window.
+	SelfHosted bool
+	// MaxTools is how many tools a request may have, or zero for any number.
+	MaxTools int
 	// Fallback, if set, takes over when this model stays unavailable or declines to answer.
 	Fallback *Model
 }
@@ -31,6 +35,8 @@ func NewModel(config model.Config) (Model, error) {
 		AtProvider: config.Model,
 		Window:     int64(config.Window()),
 		Blind:      !config.SeesImages(),
+		SelfHosted: config.SelfHosted(),
+		MaxTools:   config.MaxTools(),
 	}, err
 }
 

@@ -46,7 +46,7 @@ func TestPersistentFaultsGoToTheCallerAndFinishNoTurn(t *testing.T) {
 		step  mt.Step
 		tries int
 	}{
-		fault.Transient:     {mt.Fail(500), 5},
+		fault.Transient:     {mt.Fail(500), 7},
 		fault.RateLimited:   {mt.RateLimit(time.Hour), 1},
 		fault.Deterministic: {mt.Fail(402), 1},
 	} {

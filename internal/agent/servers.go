@@ -84,11 +84,8 @@ func (s *serverTools) addTools(ctx context.Context, server *mcp.Server) event.MC
 		return event.MCPServer{Name: server.Name, Status: status, Error: s.cfg.Redact(err.Error())}
 	}
 	s.noteConnected(server)
-	report := event.MCPServer{
-		Name:   server.Name,
-		Status: event.MCPConnected,
-		Error:  s.cfg.Redact(strings.Join(server.Omitted(), "; ")),
-	}
+	report := event.MCPServer{Name: server.Name, Status: event.MCPConnected}
+	omitted := slices.Clip(server.Omitted())
 	for _, t := range tools {
 		t.Name = mcp.UniqueName(t.Name, func(name string) bool {
 			other, taken := s.tools.byName[name]
@@ -104,11 +101,18 @@ func (s *serverTools) addTools(ctx context.Context, server *mcp.Server) event.MC
 			id:     ToolID{Source: FromMCP, Name: t.Name, Server: server.Name, ServerTool: t.ServerTool},
 			server: server,
 		}
-		if _, taken := s.tools.byName[t.Name]; !taken && s.cfg.offers(s.role, own.id) {
-			s.tools.add(own)
-			report.Tools = append(report.Tools, t.ServerTool)
+		if _, taken := s.tools.byName[t.Name]; taken || !s.cfg.offers(s.role, own.id) {
+			continue
 		}
+		if s.tools.isFull() {
+			omitted = append(omitted, fmt.Sprintf("%s and the tools after it were left out, because the model takes "+
+				"only %d tools in all", t.ServerTool, s.tools.limit))
+			break
+		}
+		s.tools.add(own)
+		report.Tools = append(report.Tools, t.ServerTool)
 	}
+	report.Error = s.cfg.Redact(strings.Join(omitted, "; "))
 	return report
 }
 

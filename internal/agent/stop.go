@@ -83,13 +83,17 @@ func (r *run) outcomeOf(answer string) Outcome {
 	return Outcome{Answer: answer, Blocked: cmp.Or(saidBlocked(answer), r.conv.overruled)}
 }
 
-// saidBlocked returns the sentence for Outcome.Blocked if the answer starts with "Blocked:", and otherwise "".
+// saidBlocked returns the sentence for Outcome.Blocked if the answer starts with "Blocked:", and otherwise "". The
+// answer may have a title first, since the agent is asked for one too.
 func saidBlocked(answer string) string {
-	plain := strings.TrimLeft(strings.ReplaceAll(answer, "**", ""), "#_ ")
-	if len(plain) < len(blockedMark) || !strings.EqualFold(plain[:len(blockedMark)], blockedMark) {
-		return ""
+	_, belowTitle, _ := strings.Cut(answer, "\n")
+	for _, text := range []string{answer, belowTitle} {
+		plain := strings.TrimLeft(strings.ReplaceAll(text, "**", ""), "#_ \r\n")
+		if len(plain) >= len(blockedMark) && strings.EqualFold(plain[:len(blockedMark)], blockedMark) {
+			return "The agent is blocked: " + untrusted.Sentence(untrusted.Line(plain[len(blockedMark):], 300))
+		}
 	}
-	return "The agent is blocked: " + untrusted.Sentence(untrusted.Line(plain[len(blockedMark):], 300))
+	return ""
 }
 
 // halted is the error that ends a run when a hook or the meter stops it.

@@ -70,9 +70,11 @@ func TestAutopilotGoesOnUntilTaskComplete(t *testing.T) {
 
 func TestAnAgentCanSayThatItIsBlocked(t *testing.T) {
 	for answer, want := range map[string]string{
-		"Blocked: the key is missing\n\nMore.": "The agent is blocked: The key is missing.",
-		"**BLOCKED:** no access.":              "The agent is blocked: No access.",
-		"Blocked users now see a message.":     "",
+		"Blocked: the key is missing\n\nMore.":      "The agent is blocked: The key is missing.",
+		"**BLOCKED:** no access.":                   "The agent is blocked: No access.",
+		"Add the key\n\n**Blocked:** no vault":      "The agent is blocked: No vault.",
+		"Add states\n\nOpen: new.\nBlocked: stuck.": "",
+		"Blocked users now see a message.":          "",
 	} {
 		assert.Equal(t, want, newHarness(t, model.OpenAI, mt.Say(answer)).outcome().Blocked)
 	}

@@ -37,6 +37,30 @@ type toolset struct {
 	// offered is the list that is sent to the model. Its order never changes, for the sake of the prompt cache.
 	offered []model.Tool
 	byName  map[string]agentTool
+	// limit is how many tools the model takes, or zero for any number.
+	limit int
+}
+
+func (s toolset) isFull() bool { return s.limit > 0 && len(s.offered) >= s.limit }
+
+// offeredAfter returns the tools to send with the messages. Each tool that load_tools added names that call.
+func (s toolset) offeredAfter(messages []model.Message) []model.Tool {
+	loadedBy := map[string]string{}
+	for i, m := range messages {
+		for j, call := range m.Calls {
+			var args struct{ Server string }
+			if call.Name == loadTool && decode(call, &args) && !messages[i+1+j].Failed {
+				loadedBy[args.Server] = cmp.Or(loadedBy[args.Server], call.ID)
+			}
+		}
+	}
+	offered := slices.Clone(s.offered)
+	for i, t := range offered {
+		if server := s.byName[t.Name].server; server != nil {
+			offered[i].LoadedBy = loadedBy[server.Name]
+		}
+	}
+	return offered
 }
 
 func (s toolset) names() []string { return slices.Sorted(maps.Keys(s.byName)) }
@@ -90,7 +114,7 @@ func (r *run) chooseTools() (toolset, error) {
 			candidates = append(candidates, agentTool{Definition: host.Definition, run: host.Run, final: host.Final})
 		}
 	}
-	set := toolset{byName: map[string]agentTool{}}
+	set := toolset{byName: map[string]agentTool{}, limit: r.model.MaxTools}
 	for _, t := range candidates {
 		if _, taken := set.byName[t.Name]; taken {
 			return set, fault.Permanent("", "two tools are named %q", t.Name)

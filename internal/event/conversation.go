@@ -101,6 +101,8 @@ type Usage struct {
 	OutputTokens     int64  `json:"outputTokens"`
 	CacheReadTokens  int64  `json:"cacheReadTokens,omitempty"`
 	CacheWriteTokens int64  `json:"cacheWriteTokens,omitempty"`
+	// LongCacheWriteTokens is the part of CacheWriteTokens that is cached for an hour, at twice the price of input.
+	LongCacheWriteTokens int64 `json:"longCacheWriteTokens,omitempty"`
 	// NanoUSD is the cost in billionths of a dollar, or nil if that is unknown.
 	NanoUSD *int64 `json:"nanoUsd,omitempty"`
 	// Duration is in milliseconds.

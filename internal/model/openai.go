@@ -200,3 +200,11 @@ func (c conversation) openAIMessage(m sentMessage) openAIMessage {
 	}
 	return wire
 }
+
+// MaxTools returns how many tools a request may have, or zero for any number.
+func (cfg Config) MaxTools() int {
+	if cfg.wireFormat() == OpenAI {
+		return 128
+	}
+	return 0
+}

@@ -59,6 +59,9 @@ type cacheDetails struct {
 }
 
 func (d cacheDetails) usage(input, output int64) Usage {
+	if input < d.Read+d.Written { // Some gateways leave Claude's cached tokens out of the input, as Anthropic does.
+		input += d.Read + d.Written
+	}
 	return Usage{Input: input - d.Read - d.Written, Output: output, CacheRead: d.Read, CacheWrite: d.Written}
 }
 

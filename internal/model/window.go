@@ -22,7 +22,7 @@ func ServerWindow(ctx context.Context, of Client) int {
 		of = f.latest.Load().client
 	}
 	c, ok := of.(*client)
-	if !ok || c.cfg.seller() != "" || c.cfg.Cloud != "" {
+	if !ok || !c.cfg.SelfHosted() {
 		return 0
 	}
 	c.askWindow.Do(func() {
@@ -89,3 +89,6 @@ func (e *endpoint) list(ctx context.Context, url string) (list modelList) {
 	_ = json.NewDecoder(io.LimitReader(res.Body, maxListBytes)).Decode(&list)
 	return list
 }
+
+// SelfHosted reports whether the server is none of the known providers'.
+func (cfg Config) SelfHosted() bool { return cfg.seller() == "" && cfg.Cloud == "" }

@@ -77,8 +77,9 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	cfg.LoadAttachment = c.session.loadAttachment
 	cfg.OnDenied = c.flagDenial
 	cfg.Planning = c.session.task.Planning()
-	if cfg.Planning {
-		cfg.Reporting = planningRequest
+	// The system prompt stays the same after the approval, so that the model keeps its cache and its reasoning.
+	if c.session.task.PlanFirst() {
+		cfg.Reporting = planningRequest + "\n\nOnce your plan is approved: " + cfg.Reporting
 	}
 	cfg.Executor = watchedExecutor{cfg.Executor, c.session.egress.blocks}
 	cfg.Policy, err = c.policy()

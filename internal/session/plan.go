@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	planningRequest = "This task is plan-first: you may read and run commands, but not edit. " +
-		"Whatever your commands change is thrown away. " +
+	planningRequest = "This task is plan-first: until a plan is approved, you may read and run commands, " +
+		"but not edit, and whatever your commands change is thrown away. " +
 		"Find out what has to change, then give a plan as your final message: the files, the approach, " +
 		"how you will test it, and any risk. " +
 		"A person then approves it or asks for changes, and after changes you give the whole plan again. " +

@@ -25,6 +25,7 @@ func TestACallIsPricedByEachKindOfToken(t *testing.T) {
 		"every kind": {price, event.Usage{
 			InputTokens: 1000, OutputTokens: 100, CacheReadTokens: 10, CacheWriteTokens: 1,
 		}, 4_506_750, true},
+		"an hour's cache":  {price, event.Usage{CacheWriteTokens: 3, LongCacheWriteTokens: 2}, 15_750, true},
 		"no price":         {nil, event.Usage{InputTokens: 1000}, 0, false},
 		"no counts":        {price, event.Usage{}, 0, false},
 		"free":             {&task.Price{}, event.Usage{}, 0, true},

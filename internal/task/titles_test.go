@@ -28,6 +28,7 @@ func TestASubjectIsTakenInAnyShapeButProseIsNot(t *testing.T) {
 		"I fixed the rounding.\n\nDetails.":   none,
 		"I've fixed the rounding\n\nDetails.": none,
 		"The price is now 3\n\nDetails.":      none,
+		"All tests pass.\n\nDetails.": none,
 		"Fixed it. Tests pass\n\nDetails.":    none,
 		"価格を修正しました。\n\n詳細です。":                   none,
 		"Ich habe den Preis geändert.\n\nMehr.": none,

@@ -66,6 +66,9 @@ func (p *Price) Of(call event.Usage) (cost Money, known bool) {
 	if p.Long != nil && call.Total()-call.OutputTokens > p.LongAbove {
 		return p.Long.Of(call)
 	}
+	longWrite := min(clampTokens(call.LongCacheWriteTokens), call.CacheWriteTokens)
+	call.CacheWriteTokens -= longWrite
+	call.InputTokens += 2 * longWrite
 	return p.Input.perMillion(call.InputTokens) + p.Output.perMillion(call.OutputTokens) +
 		p.CacheRead.perMillion(call.CacheReadTokens) + p.CacheWrite.perMillion(call.CacheWriteTokens), true
 }

@@ -126,7 +126,7 @@ func usage(req Request, res Response) model.Usage {
 		Input:  int64(cmp.Or(res.InputTokens, req.tokens())),
 		Output: int64(1 + len(res.Text)/4 + 20*len(res.Calls)),
 	}
-	if req.Step > 0 {
+	if req.Step > 0 && !res.Uncached {
 		u.CacheRead = u.Input / 2
 		u.Input -= u.CacheRead
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Addr string
 	// Pace is the pause between a stream's events, which lets a person watch a reply arrive.
 	Pace time.Duration
+	// Window, if set, is the context window that the server tells of, as Ollama does.
+	Window int
 }
 
 // Server plays scripts to any number of conversations at once.
@@ -61,6 +63,9 @@ func Start(opts Options) (*Server, error) {
 	mux.Handle("POST /v1/messages", s.handler(anthropicFormat{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(openAIFormat{}))
 	mux.Handle("POST /v1/responses", s.handler(responsesFormat{}))
+	mux.HandleFunc("GET /api/ps", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, encode(Args{"models": []Args{{"name": Model + ":latest", "context_length": opts.Window}}}))
+	})
 	s.http = &http.Server{Handler: mux}
 	go s.http.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
 	return s, nil

@@ -25,6 +25,8 @@ type Response struct {
 	Reasoning string
 	// InputTokens is the size of the request as the reply reports it. The default is a quarter of its bytes.
 	InputTokens int
+	// Uncached reports that none of the request was read from the cache.
+	Uncached bool
 	// Truncated ends the reply as the token limit does.
 	Truncated bool
 	// Refused ends the reply as the provider's content policy does.
@@ -120,6 +122,9 @@ func Think(reasoning string, step Step) Step {
 func Weigh(inputTokens int, step Step) Step {
 	return amend(step, func(res *Response) { res.InputTokens = inputTokens })
 }
+
+// Uncached makes a step's reply report that nothing was read from the cache.
+func Uncached(step Step) Step { return amend(step, func(res *Response) { res.Uncached = true }) }
 
 func amend(step Step, change func(*Response)) Step {
 	return func(ctx context.Context, req Request) Response {

@@ -103,6 +103,10 @@ func encodeAnthropic(c conversation) any {
 	}
 	body := anthropicRequest{Model: c.cfg.Model, MaxTokens: c.outputLimit, Stream: true}
 	body.Thinking, body.Output.Effort = c.anthropicThinking()
+	// llama.cpp drops a result's images without an error.
+	if c.cfg.SelfHosted() && !c.isClaude() {
+		c.history = withImagesAfterResults(c.history)
+	}
 	references := c.toolReferences()
 	body.Messages = anthropicMessages(c.history, references)
 	lastCached := -1

@@ -36,10 +36,12 @@ type conversation struct {
 	window int
 }
 
-// marksClaude reports whether a request in one of OpenAI's formats must ask for caching, as it must for Claude.
-func (c conversation) marksClaude() bool {
-	return strings.Contains(strings.ToLower(c.cfg.Model), "claude") && !c.has(noCacheMarks)
+func (c conversation) isClaude() bool {
+	return strings.Contains(strings.ToLower(c.cfg.Model), "claude")
 }
+
+// marksClaude reports whether a request in one of OpenAI's formats must ask for caching, as it must for Claude.
+func (c conversation) marksClaude() bool { return c.isClaude() && !c.has(noCacheMarks) }
 
 // client sends requests to an endpoint in one protocol, and remembers what it learns about the endpoint.
 type client struct {

@@ -88,6 +88,9 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 		return err
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"handoff"}}
+	// With this key, which is not sent, Go repeats a request that finds its idle connection closed. llama.cpp closes
+	// the connection after every stream, without saying that it will.
+	request.Header["Idempotency-Key"] = nil
 	maps.Copy(request.Header, e.header)
 	res, err := e.send(request)
 	if res != nil {

@@ -5,6 +5,25 @@ import (
 	"encoding/json"
 )
 
+// withImagesAfterResults moves the images of tool results to user messages that follow the turn's last result, for
+// servers that take none in a result.
+func withImagesAfterResults(history []sentMessage) (moved []sentMessage) {
+	var waiting []sentMessage
+	for i, m := range history {
+		if m.Role == RoleTool && len(m.Images) > 0 {
+			label := "Images in the result of call " + m.CallID + ":"
+			waiting = append(waiting, sentMessage{Message: Message{Role: RoleUser, Text: label, Images: m.Images}})
+			m.Images = nil
+		}
+		moved = append(moved, m)
+		if endsResults(history, i) {
+			moved = append(moved, waiting...)
+			waiting = nil
+		}
+	}
+	return moved
+}
+
 // dataURL returns the image as OpenAI's formats take it.
 func (i Image) dataURL() string {
 	return "data:" + i.MIME + ";base64," + base64.StdEncoding.EncodeToString(i.Data)

@@ -32,3 +32,20 @@ func TestImagesReachTheModelWithTheirMessages(t *testing.T) {
 		assert.Len(t, received.Images(), 5)
 	})
 }
+
+func TestAResultHoldsItsImagesOnlyWhereTheServerTakesThem(t *testing.T) {
+	const label = "Images in the result of call a:"
+	req := answered(task(), called("a"))
+	req.Messages[2].Images = []model.Image{picture("shot")}
+
+	gateway := model.Config{Provider: model.Anthropic, Model: "claude-sonnet-5-5", BaseURL: "http://127.0.0.1"}
+	assert.Contains(t, record(t, gateway).send(t, req), `"content":[{"type":"text","text":"result of a"},{"type":"image"`)
+	gateway.Model = "qwen"
+	assert.Contains(t, record(t, gateway).send(t, req), label)
+
+	gateway.Provider = model.OpenAIResponses
+	r := record(t, gateway)
+	assert.NotContains(t, r.send(t, req), label)
+	r.complain = complainOf(`"output":[`, "Output of tool call should be 'Input text'")
+	assert.Contains(t, r.send(t, req), label)
+}

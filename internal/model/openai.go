@@ -151,25 +151,12 @@ func markForCache(messages []openAIMessage) {
 	}
 }
 
-// openAIHistory converts the history. A tool's message cannot hold images, so they go in a user message that follows
-// the turn's last result.
 func (c conversation) openAIHistory() (wire []openAIMessage) {
-	var images []openAIPart
-	add := func(m openAIMessage) {
-		if c.has(needsReplyToResults) && m.Role == RoleUser && len(wire) > 0 && wire[len(wire)-1].Role == RoleTool {
+	for i, m := range withImagesAfterResults(c.history) {
+		if c.has(needsReplyToResults) && m.Role == RoleUser && i > 0 && wire[len(wire)-1].Role == RoleTool {
 			wire = append(wire, openAIMessage{Role: RoleAssistant, Content: "I have the results."})
 		}
-		wire = append(wire, m)
-	}
-	for i, m := range c.history {
-		add(c.openAIMessage(m))
-		if m.Role == RoleTool && len(m.Images) > 0 {
-			images = append(images, openAIParts("Images in the result of call "+m.CallID+":", m.Images)...)
-		}
-		if len(images) > 0 && endsResults(c.history, i) {
-			add(openAIMessage{Role: RoleUser, Content: images})
-			images = nil
-		}
+		wire = append(wire, c.openAIMessage(m))
 	}
 	return wire
 }
@@ -203,7 +190,7 @@ func (c conversation) openAIMessage(m sentMessage) openAIMessage {
 
 // MaxTools returns how many tools a request may have, or zero for any number.
 func (cfg Config) MaxTools() int {
-	if cfg.wireFormat() == OpenAI {
+	if cfg.WireFormat() == OpenAI {
 		return 128
 	}
 	return 0

@@ -121,8 +121,9 @@ func (a *openAIAssembler) add(data []byte) (bool, error) {
 	}
 	if u := chunk.Usage; u != nil {
 		u.Details.Written = cmp.Or(u.Details.Written, u.Written)
+		a.usage = u.Details.usage(u.Prompt, u.Completion)
 		// Gemini counts its thinking only in the total.
-		a.usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt))
+		a.usage.Output = max(u.Completion, u.Total-a.usage.Prompt())
 	}
 	for _, choice := range chunk.Choices {
 		a.addText(choice.Delta.Content.text + choice.Delta.Refusal)

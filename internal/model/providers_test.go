@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -268,4 +269,26 @@ func TestAResponseThatReachesTheLimitIsTruncatedWhateverItsStatus(t *testing.T) 
 	reply, err := r.Complete(t.Context(), task(), nil)
 	require.NoError(t, err)
 	assert.True(t, reply.Truncated)
+}
+
+func TestARequestIsRepeatedIfTheServerClosedItsIdleConnection(t *testing.T) {
+	var used sync.Map
+	client := clientOf(t, model.OpenAI, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		assert.NotContains(t, r.Header, "Idempotency-Key")
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		writeEvents(w, finish("stop"))
+	})
+	for range 3 {
+		require.NoError(t, model.Ping(t.Context(), client))
+	}
+}
+
+func TestCachedTokensThatAGatewayLeavesOutOfTheInputAreCounted(t *testing.T) {
+	reply, err := replyTo(t, model.OpenAI, finish("stop"), `{"usage":{"prompt_tokens":5,"completion_tokens":1,`+
+		`"total_tokens":106,"cache_creation_input_tokens":10,"prompt_tokens_details":{"cached_tokens":90}}}`)
+	require.NoError(t, err)
+	assert.Equal(t, model.Usage{Input: 5, Output: 1, CacheRead: 90, CacheWrite: 10}, reply.Usage)
 }

@@ -25,6 +25,8 @@ const (
 	noAdaptiveThinking
 	noDeferredTools
 	noCacheMarks
+	// noImagesInResults applies to the Responses API of llama.cpp.
+	noImagesInResults
 )
 
 // complaints holds phrases, in lower case, from the errors that reveal each quirk.
@@ -40,6 +42,7 @@ var complaints = map[quirk][]string{
 	noAdaptiveThinking:  {"adaptive"},
 	noDeferredTools:     {"defer_loading", "tool_reference"},
 	noCacheMarks:        {"cache_control"},
+	noImagesInResults:   {"output of tool call should be"},
 }
 
 func (c conversation) has(q quirk) bool { return slices.Contains(c.quirks, q) }

@@ -16,7 +16,7 @@ func newResponses(cfg Config, base url.URL) Client {
 			encode:         encodeResponses,
 			assemble:       newResponsesAssembler,
 			staleReasoning: []string{"encrypted_content", "encrypted content", "'reasoning'", "items are not persisted"},
-			quirks:         []quirk{noSummaries, noEncryption, noCacheMarks},
+			quirks:         []quirk{noSummaries, noEncryption, noCacheMarks, noImagesInResults},
 		},
 	}
 }
@@ -88,6 +88,9 @@ func encodeResponses(c conversation) any {
 	}
 	for _, tool := range c.Tools {
 		body.Tools = append(body.Tools, responsesTool{Type: "function", openAIFunction: functionOf(tool)})
+	}
+	if c.has(noImagesInResults) {
+		c.history = withImagesAfterResults(c.history)
 	}
 	for _, m := range c.history {
 		switch m.Role {

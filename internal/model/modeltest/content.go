@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/model"
@@ -82,6 +83,26 @@ func (i *imageURL) UnmarshalJSON(data []byte) (err error) {
 	i.MIME = mime
 	i.Data, err = base64.StdEncoding.DecodeString(encoded)
 	return err
+}
+
+// returnImagesToResults moves the images that follow tool results back into them, so that a request looks the same in
+// every format.
+func (r *Request) returnImagesToResults() {
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role != model.RoleUser || m.Images == nil {
+			continue
+		}
+		isSource := func(result model.Message) bool { return m.Text == "Images in the result of call "+result.CallID+":" }
+		if source := slices.IndexFunc(r.Messages[:i], isSource); source >= 0 {
+			r.Messages[source].Images = m.Images
+			r.Messages = slices.Delete(r.Messages, i, i+1)
+			for t := range r.thoughts {
+				if r.thoughts[t].message > i {
+					r.thoughts[t].message--
+				}
+			}
+		}
+	}
 }
 
 // checkImages refuses an image that is too large, or that is not of the type that it claims.

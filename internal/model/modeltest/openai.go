@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/model"
@@ -70,9 +69,6 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 		if m.Role != model.RoleUser && len(m.Content.images()) > 0 {
 			return Request{}, errors.New("image URLs are only allowed for messages with role 'user'")
 		}
-		if req.addResultImages(m.Content) {
-			continue
-		}
 		message := model.Message{Role: m.Role, Text: m.Content.text(), Images: m.Content.images(), CallID: m.CallID}
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, model.ToolCall{
@@ -89,23 +85,6 @@ func (f openAIFormat) parse(_ http.Header, body []byte) (Request, error) {
 		req.add(message)
 	}
 	return req, nil
-}
-
-// addResultImages moves images to the tool results that they are labelled with, so that a request looks the same in
-// every format. It reports whether the content was such images.
-func (r *Request) addResultImages(parts content) bool {
-	result := -1
-	for _, part := range parts {
-		if part.URL == nil {
-			result = slices.IndexFunc(r.Messages,
-				func(m model.Message) bool { return part.Text == "Images in the result of call "+m.CallID+":" })
-		}
-		if result < 0 {
-			return false
-		}
-		r.Messages[result].Images = append(r.Messages[result].Images, content{part}.images()...)
-	}
-	return result >= 0
 }
 
 func (f openAIFormat) events(req Request, res Response) []string {

@@ -122,6 +122,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		req.Header = r.Header
 		req.Body = body
 		if err == nil {
+			req.returnImagesToResults()
 			req.digests = req.digest(r.URL.Path)
 			err = s.check(f, req)
 		}

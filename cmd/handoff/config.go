@@ -188,6 +188,7 @@ func loadConfig(lookup func(string) string) (config, error) {
 	configured, found, modelErr := model.FromEnv(env.text)
 	if found {
 		c.Model = &configured
+		c.ModelFallback = env.text("HANDOFF_MODEL_FALLBACK")
 	}
 	return c, errors.Join(append(env.problems, err, modelErr)...)
 }

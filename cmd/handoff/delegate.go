@@ -39,6 +39,7 @@ func delegateCommand() *cobra.Command {
 		"the `branch` to start from and merge into, instead of the current one")
 	flags.StringVarP(&d.Agent, "agent", "a", "", "the `ID` of a custom agent")
 	flags.StringVar(&d.Model, "model", "", "the `name` of one of the server's models")
+	flags.StringVar(&d.Effort, "reasoning-effort", "", effortUsage)
 	flags.StringVarP(&d.promptFile, "from-file", "F", "",
 		"read the prompt from a `file`, or with - from standard input")
 	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")

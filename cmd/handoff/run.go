@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -158,6 +159,10 @@ func (f *runFlags) resolveModel(env *variables) (err error) {
 	}
 	if f.model != "" && f.model != "auto" {
 		f.Model.Model = f.model
+	}
+	f.Model.Effort = cmp.Or(f.effort, f.Model.Effort)
+	if err := model.CheckEffort(f.Model.Effort); err != nil {
+		return fmt.Errorf("--reasoning-effort: %w", err)
 	}
 	return nil
 }

@@ -7,10 +7,12 @@ import (
 	"github.com/handoff/handoff/internal/local"
 )
 
+const effortUsage = "the `level` of reasoning: none, minimal, low, medium, high, xhigh or max"
+
 // runFlags is the command line of `handoff run`. docs/reference/run.md describes each flag.
 type runFlags struct {
 	local.Options
-	model, format                  string
+	model, effort, format          string
 	allowTools, denyTools          []string
 	allowURLs, denyURLs, addDirs   []string
 	allowAll, noTempDir, noAskUser bool
@@ -23,6 +25,7 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 	set.StringVarP(&f.Dir, "directory", "C", ".", "work in this directory")
 	set.StringVar(&f.Agent, "agent", "", "the `ID` of a custom agent")
 	set.StringVar(&f.model, "model", "", "another model of the configured provider")
+	set.StringVar(&f.effort, "reasoning-effort", "", effortUsage)
 	set.BoolVar(&f.noAskUser, "no-ask-user", false, "ask nothing, even on a terminal")
 
 	set.StringArrayVar(&f.allowTools, "allow-tool", nil, "allow these `patterns`, such as 'write, shell(go:*)'")

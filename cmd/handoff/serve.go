@@ -53,6 +53,9 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 	c.PublicURL = cmp.Or(c.PublicURL, urlFor(listener.Addr().String()))
 
 	return withBroker(ctx, c, func(ctx context.Context, n *node, broker *jobs.Broker) error {
+		if err := n.Settings.SetDefaultBudgets(ctx); err != nil {
+			return err
+		}
 		if err := n.Settings.SaveAddress(ctx); err != nil {
 			return err
 		}

@@ -48,6 +48,9 @@ func (s *Budgets) SetBudgets(ctx context.Context, scope store.Scope, change Budg
 }
 
 func (c BudgetChange) applyTo(budgets *task.Budgets, scope store.Scope) error {
+	if c.TaskUSD != nil && task.Dollars(*c.TaskUSD) != budgets.Task.Cost {
+		budgets.TaskCostIsDefault = false
+	}
 	if err := changeBudget(&budgets.Task, "task", c.TaskUSD, c.TaskTokens); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -25,8 +26,8 @@ const lookupTimeout = 1500 * time.Millisecond
 // Submission is a new task from the browser or the API.
 type Submission struct {
 	Repo, Prompt string
-	// BaseRef, Model and Agent are empty for the defaults.
-	BaseRef, Model, Agent string
+	// BaseRef, Model, Effort and Agent are empty for the defaults.
+	BaseRef, Model, Effort, Agent string
 	// HeadRef names an existing branch to work on, instead of a new one.
 	HeadRef           string
 	CreatePullRequest bool
@@ -80,6 +81,9 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 			return task.Task{}, refuse.Because("model", err)
 		}
 	}
+	if err := settings.CheckEffort(sub.Effort); err != nil {
+		return task.Task{}, refuse.Because("effort", err)
+	}
 	base := branchIn(sub.BaseRef)
 	if err := s.checkBase(ctx, repo, base); err != nil {
 		return task.Task{}, err
@@ -91,6 +95,7 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 		return task.Task{}, err
 	}
 	draft.Model = sub.Model
+	draft.Effort = sub.Effort
 	draft.AgentOptions = sub.AgentOptions
 	draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask)
 	if err != nil {

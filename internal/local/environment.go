@@ -23,9 +23,9 @@ var (
 type Environment struct{ Visible, Secrets []string }
 
 // Scrub removes credentials from the environment for commands and hooks. alsoSecret names further variables to remove,
-// and key is the model's API key. Variables named in passed stay visible, but a credential's value is still masked.
-func Scrub(environ, alsoSecret, passed []string, key string) Environment {
-	env := Environment{Secrets: secret.Likely(key)}
+// and keys are the model's. Variables named in passed stay visible, but a credential's value is still masked.
+func Scrub(environ, alsoSecret, passed []string, keys ...string) Environment {
+	env := Environment{Secrets: secret.Likely(keys...)}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {

@@ -58,7 +58,7 @@ type Options struct {
 
 // Run carries out the prompt, reports as the options say, and returns the exit code.
 func Run(ctx context.Context, o Options) int {
-	env := Scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.APIKey)
+	env := Scrub(os.Environ(), o.SecretVariables, o.PassVariables, o.Model.Secrets()...)
 	out := newOutput(o, env.Secrets...)
 	r := &run{Options: o, env: env, out: out}
 	defer r.close()
@@ -117,6 +117,7 @@ func (r *run) prepare() error {
 	r.Policy.Home = os.Getenv("HOME")
 	r.config = agent.Config{
 		Models:       []agent.Model{chosen},
+		Meter:        ListPrices{r.Model},
 		Root:         r.Dir,
 		Surroundings: true,
 		Policy:       &r.Policy,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/task"
 )
 
 // usage holds the totals of one run. Its JSON names match those in Copilot CLI's result.
@@ -19,6 +20,8 @@ type usage struct {
 	CacheWriteTokens   int64 `json:"cacheWriteTokens"`
 	TotalAPIDurationMs int64 `json:"totalApiDurationMs"`
 	SessionDurationMs  int64 `json:"sessionDurationMs"`
+	// CostUSD is at list prices. It is nil unless every call had one.
+	CostUSD *float64 `json:"costUsd"`
 	// CodeChanges counts changes by the create and edit tools, but not by the shell.
 	CodeChanges struct {
 		LinesAdded    int      `json:"linesAdded"`
@@ -26,11 +29,13 @@ type usage struct {
 		FilesModified []string `json:"filesModified"`
 	} `json:"codeChanges"`
 
+	spend task.Usage
 	// edits holds the changes of the editing call in progress, by agent ID and call ID.
 	edits map[[2]string][]tool.Change
 }
 
 func (u *usage) count(e event.Event) {
+	u.spend = u.spend.With(e)
 	event.On(e, func(call event.Usage) {
 		u.Requests++
 		u.InputTokens += call.InputTokens
@@ -81,11 +86,18 @@ func (u *usage) countChange(change tool.Change) {
 
 func (u usage) forJSON() usage {
 	u.CodeChanges.FilesModified = append([]string{}, u.CodeChanges.FilesModified...)
+	if u.spend.Unpriced == 0 {
+		u.CostUSD = new(u.spend.Cost.InDollars())
+	}
 	return u
 }
 
 func (u usage) String() string {
-	return fmt.Sprintf("Model calls: %d, with %d tokens in (%d of them cached) and %d out, in %s",
+	text := fmt.Sprintf("Model calls: %d, with %d tokens in (%d of them cached) and %d out, in %s",
 		u.Requests, u.InputTokens+u.CacheReadTokens+u.CacheWriteTokens, u.CacheReadTokens, u.OutputTokens,
 		(time.Duration(u.SessionDurationMs) * time.Millisecond).Round(100*time.Millisecond))
+	if u.spend.Cost > 0 {
+		text += ", for " + u.spend.CostText()
+	}
+	return text
 }

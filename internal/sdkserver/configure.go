@@ -37,6 +37,8 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	if err != nil {
 		return cfg, err
 	}
+	server, _ := wanted.modelConfig() // Connecting to the models has checked it.
+	cfg.Meter = local.ListPrices{Server: server}
 	cfg.HostTools, err = s.hostTools(wanted.Tools)
 	if err != nil {
 		return cfg, err

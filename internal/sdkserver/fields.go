@@ -23,7 +23,7 @@ const (
 		requestShellAuthentication`
 	// hintFields tune the agent and restrict nothing. They are ignored with a warning.
 	hintFields = `
-		reasoningEffort reasoningSummary verbosity contextTier modelCapabilities allowMultipleToolCalls
+		reasoningSummary verbosity contextTier modelCapabilities allowMultipleToolCalls
 		infiniteSessions largeOutput toolSearch enableCitations askUserVariant displayPrompt source`
 	// optionalFields are unsupported, and are accepted only if false or empty. So is any field that starts
 	// with one of optionalPrefixes.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -49,7 +50,8 @@ func (s settings) modelConfig() (config model.Config, err error) {
 func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 	var p struct {
 		Type, WireAPI, Transport, BaseURL, APIKey, BearerToken, ModelID, WireModel string
-		MaxPromptTokens                                                            int
+		MaxPromptTokens, MaxOutputTokens                                           int
+		Headers                                                                    map[string]string
 	}
 	// Azure's v1 API needs no version, and modelProvider is only a label.
 	_, err := decodeFields(raw, &p, "azure", "modelProvider")
@@ -70,6 +72,13 @@ func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 		"COPILOT_PROVIDER_API_KEY":  cmp.Or(p.BearerToken, p.APIKey),
 		"COPILOT_MODEL":             cmp.Or(p.WireModel, name, p.ModelID),
 	}
+	for _, header := range slices.Sorted(maps.Keys(p.Headers)) {
+		line := header + ": " + p.Headers[header]
+		if strings.Contains(line, "\n") {
+			return model.Config{}, errors.New("a header cannot hold a line break")
+		}
+		variables["HANDOFF_MODEL_HEADERS"] += line + "\n"
+	}
 	config, _, err := model.FromEnv(func(variable string) string { return variables[variable] })
 	if err != nil {
 		// Drop the variable's name, which would mean nothing to the client.
@@ -77,6 +86,7 @@ func parseProvider(raw json.RawMessage, name string) (model.Config, error) {
 		return config, errors.New(problem)
 	}
 	config.ContextWindow = p.MaxPromptTokens
+	config.MaxOutputTokens = max(0, p.MaxOutputTokens)
 	return config, nil
 }
 
@@ -86,6 +96,7 @@ func (s settings) models(warn func(kind, message string)) ([]agent.Model, error)
 	if err != nil {
 		return nil, err
 	}
+	config.Effort = cmp.Or(s.ReasoningEffort, config.Effort)
 	allowed := func(name string) bool { return s.AllowedModels == nil || slices.Contains(s.AllowedModels, name) }
 	if !allowed(s.Model) && !allowed(config.Model) {
 		return nil, fmt.Errorf("the model %s is not among allowedModels", config.Model)

@@ -69,7 +69,7 @@ func (c *connection) newSession(wanted settings, source string) (*session, error
 	if err != nil {
 		return nil, err
 	}
-	s.env = local.Scrub(os.Environ(), c.server.SecretVariables, nil, config.APIKey)
+	s.env = local.Scrub(os.Environ(), c.server.SecretVariables, nil, config.Secrets()...)
 	s.env.Secrets = append(s.env.Secrets, wanted.secrets(s.repo.Config)...)
 	s.mask = secret.Masker(s.env.Secrets...)
 	// Also hide any variable that contains the provider's key, whatever the variable is called.

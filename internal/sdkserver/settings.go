@@ -22,9 +22,10 @@ type settings struct {
 	AdditionalDirectories       []string
 	DisableResume               bool
 
-	Model         string
-	AllowedModels []string
-	Provider      json.RawMessage
+	Model           string
+	ReasoningEffort string
+	AllowedModels   []string
+	Provider        json.RawMessage
 	// GitHubToken is not used. It is read only so that it can be masked.
 	GitHubToken string
 

@@ -39,7 +39,7 @@ func listModels(struct{}) (any, error) {
 	models := []object{}
 	if found {
 		models = append(models, object{"id": config.Model, "name": config.Model, "capabilities": object{
-			"supports": object{"vision": false, "reasoningEffort": false},
+			"supports": object{"vision": config.SeesImages(), "reasoningEffort": len(config.EffortLevels()) > 0},
 			"limits":   object{"max_prompt_tokens": config.Window(), "max_context_window_tokens": config.Window()},
 		}})
 	}

@@ -1,6 +1,7 @@
 package sdkserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,7 @@ func (s *session) modelName() string {
 func (s *session) currentModel(struct{}) (any, error) { return object{"modelId": s.modelName()}, nil }
 
 func (s *session) switchModel(raw json.RawMessage) (any, error) {
-	var params struct{ ModelID string }
+	var params struct{ ModelID, ReasoningEffort string }
 	hints, err := decodeFields(raw, &params)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,11 @@ func (s *session) switchModel(raw json.RawMessage) (any, error) {
 	if config, err := next.modelConfig(); err == nil && config.Model != next.Model && next.Model != "auto" {
 		return nil, fmt.Errorf("the model stays %s: modelId is empty, or the provider has a wireModel", previous)
 	}
-	if err := s.change(func(next *settings) { next.Model = params.ModelID }); err != nil {
+	err = s.change(func(next *settings) {
+		next.Model = params.ModelID
+		next.ReasoningEffort = cmp.Or(params.ReasoningEffort, next.ReasoningEffort)
+	})
+	if err != nil {
 		return nil, err
 	}
 	s.warnOfHints(hints)

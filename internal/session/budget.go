@@ -102,7 +102,7 @@ func (m *meter) Refusal(ctx context.Context, model string) (string, error) {
 		return "", err
 	}
 	stop := ledger.Stop(current, model, price)
-	if name := m.uncounted.Load(); stop == nil && name != nil {
+	if name := m.uncounted.Load(); stop == nil && name != nil && ledger.NeedsUsage() {
 		stop = &task.BudgetSpent{
 			Cause:  "A budget applies, and the model " + *name + " does not say how many tokens it uses.",
 			Remedy: "its server reports usage or the budget is removed",

@@ -15,32 +15,9 @@ import (
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
-	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
-
-// loadModels returns every configured model, with the named one first.
-func loadModels(ctx context.Context, stored *settings.Settings, name string) ([]agent.Model, error) {
-	chosen, err := stored.Model(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	configured, err := stored.Models(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var models []agent.Model
-	for _, m := range append([]settings.Model{chosen}, configured...) {
-		connected, err := agent.NewModel(m.Config)
-		if err != nil {
-			return nil, err
-		}
-		connected.Name = m.Name()
-		models = append(models, connected)
-	}
-	return models, nil
-}
 
 // configurer builds the agent's configuration for one attempt: its prompt, its tools and its permissions.
 type configurer struct{ session *session }

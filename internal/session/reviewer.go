@@ -25,7 +25,7 @@ const maxReviewerBackoff = 2 * time.Second
 // runReviewer runs the second opinion's agent in a workspace that is thrown away afterwards.
 func runReviewer(ctx context.Context, s *session, subject opinion.Subject) (event.Opinion, error) {
 	t := s.task
-	models, err := loadModels(ctx, s.runner.Settings, cmp.Or(t.Rules.ReviewModel, t.Model))
+	models, err := loadModels(ctx, s.runner.Settings, cmp.Or(t.Rules.ReviewModel, t.Model), "")
 	if err != nil {
 		return event.Opinion{}, err
 	}

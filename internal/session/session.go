@@ -137,7 +137,7 @@ func (s *session) work(ctx context.Context) (err error) {
 
 // attempt runs the agent until it answers, and commits what it changed.
 func (s *session) attempt(ctx context.Context) error {
-	models, err := loadModels(ctx, s.runner.Settings, s.task.Model)
+	models, err := loadModels(ctx, s.runner.Settings, s.task.Model, s.task.Effort)
 	if err != nil {
 		return err
 	}

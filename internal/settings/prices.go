@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -20,16 +21,37 @@ func (p Prices) Of(model string) *task.Price {
 	return nil
 }
 
-// Prices returns every price that is set.
+// Prices returns what each model costs: the price that an admin gave it, or else its list price.
 func (s *Settings) Prices(ctx context.Context) (Prices, error) {
+	models, err := s.Models(ctx)
+	if err != nil {
+		return nil, err
+	}
+	prices, err := s.OwnPrices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range models {
+		price := cmp.Or(prices.Of(m.Name()), m.ListPrice())
+		for _, name := range append([]string{m.Name()}, m.FormerNames...) {
+			if picked, _ := Pick(models, name); price != nil && picked.Is(m.Name()) {
+				prices[strings.ToLower(name)] = *price
+			}
+		}
+	}
+	return prices, nil
+}
+
+// OwnPrices returns the prices that admins gave.
+func (s *Settings) OwnPrices(ctx context.Context) (Prices, error) {
 	prices := Prices{}
 	err := s.Store.Setting(ctx, "prices", &prices)
 	return prices, err
 }
 
-// SavePrice sets what a model's calls cost from now on. A nil price makes the cost unknown.
+// SavePrice sets what a model's calls cost from now on. A nil price leaves it its list price, if it has one.
 func (s *Settings) SavePrice(ctx context.Context, model string, price *task.Price) error {
-	prices, err := s.Prices(ctx)
+	prices, err := s.OwnPrices(ctx)
 	if err != nil || price == nil && prices.Of(model) == nil {
 		return err
 	}

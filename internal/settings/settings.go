@@ -22,8 +22,10 @@ type Env struct {
 	PublicURL string
 	DataDir   string
 	// Model is nil if the environment names none.
-	Model  *model.Config
-	GitHub GitHub
+	Model *model.Config
+	// ModelFallback names the stored model that Model falls back to.
+	ModelFallback string
+	GitHub        GitHub
 	// SigningKey is the file of the SSH key that signs commits, if any.
 	SigningKey string
 	// RetryBackoff is the wait after a first transient fault. Later waits grow from it.

@@ -90,15 +90,21 @@ func priceChanges(before, after map[string]map[string]task.Money) string {
 	return audit.Changes(shown(before), shown(after))
 }
 
-// storedModel has the fields of a model that the audit log compares. The log shows neither the key nor the URL, which
-// can contain a password.
+// storedModel has the fields of a model that the audit log compares. The log shows neither the key, nor the headers
+// or the URL, which can contain one.
 type storedModel struct {
-	Alias         string `json:"alias"`
-	Provider      string `json:"provider"`
-	Model         string `json:"model"`
-	BaseURL       string `json:"base_url"`
-	APIKey        string `json:"api_key"`
-	ContextWindow int    `json:"context_window,omitempty"`
+	Alias           string `json:"alias"`
+	Provider        string `json:"provider"`
+	Model           string `json:"model"`
+	BaseURL         string `json:"base_url"`
+	APIKey          string `json:"api_key"`
+	ContextWindow   int    `json:"context_window,omitempty"`
+	MaxOutputTokens int    `json:"max_output_tokens,omitempty"`
+	Effort          string `json:"effort,omitempty"`
+	Images          string `json:"images,omitempty"`
+	Cloud           string `json:"cloud,omitempty"`
+	Headers         string `json:"headers,omitempty"`
+	Fallback        string `json:"fallback,omitempty"`
 }
 
 func (m storedModel) name() string { return cmp.Or(m.Alias, m.Model) }
@@ -114,7 +120,7 @@ func modelChanges(before, after []storedModel) string {
 			verb = "Changed"
 			was = before[i]
 		}
-		if changes := audit.Changes(was, m, "api_key", "base_url"); changes != "" {
+		if changes := audit.Changes(was, m, "api_key", "base_url", "headers"); changes != "" {
 			lines = append(lines, verb+" the model "+m.name(), changes)
 		}
 	}

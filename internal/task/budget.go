@@ -14,11 +14,16 @@ type Budget struct {
 // Budgets are the limits of the whole instance, or of one repository.
 type Budgets struct {
 	Task Budget `json:"task,omitzero"`
+	// TaskCostIsDefault means that nobody chose Task.Cost. It then limits only the calls whose cost is known.
+	TaskCostIsDefault bool `json:"task_cost_is_default,omitempty"`
 	// Month limits all tasks together in a calendar month, in UTC.
 	Month Budget `json:"month,omitzero"`
 	// Unreviewed caps a repository's unreviewed pull requests, unless it is zero.
 	Unreviewed int `json:"unreviewed,omitempty"`
 }
+
+// DefaultBudgets are those of a new installation. They stop a task that runs away, and few others.
+var DefaultBudgets = Budgets{Task: Budget{Cost: 20 * Dollar}, TaskCostIsDefault: true}
 
 // spentBy returns the limit that s has reached, as text, or "". A higher limit in allowance replaces the budget's.
 func (b Budget) spentBy(s Spend, allowance Budget) string {
@@ -56,6 +61,17 @@ func (l Ledger) tightest() Budget {
 	return l.perTask().within(l.Instance.Month).within(l.Repository.Month)
 }
 
+// chosen returns the lowest limits among the budgets that people set.
+func (l Ledger) chosen() Budget {
+	if l.Instance.TaskCostIsDefault {
+		l.Instance.Task.Cost = 0
+	}
+	return l.tightest()
+}
+
+// NeedsUsage reports whether a budget applies that must not be passed unnoticed.
+func (l Ledger) NeedsUsage() bool { return l.chosen() != Budget{} }
+
 // Bounded reports whether any budget applies.
 func (l Ledger) Bounded() bool { return l.tightest() != Budget{} }
 
@@ -71,7 +87,7 @@ func (l Ledger) Bar(repo, model string, price *Price) *BudgetSpent {
 			Remedy: remedy,
 		}
 	}
-	if price == nil && l.tightest().Cost > 0 {
+	if price == nil && l.chosen().Cost > 0 {
 		return &BudgetSpent{
 			Cause:  fmt.Sprintf("A budget in dollars applies, and the model %s has no price.", model),
 			Remedy: "an admin gives the model a price in Settings",

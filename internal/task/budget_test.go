@@ -97,3 +97,15 @@ func TestWhichBudgetStopsATask(t *testing.T) {
 		assert.Equal(t, c.want, got)
 	}
 }
+
+func TestTheDefaultBudgetHoldsNoModelWithoutAPrice(t *testing.T) {
+	ledger := task.Ledger{Instance: task.Account{Budgets: task.DefaultBudgets}}
+	assert.Nil(t, ledger.Stop(task.Task{}, "local", nil))
+	assert.False(t, ledger.NeedsUsage())
+	var costly task.Task
+	costly.Usage.Cost = 20 * task.Dollar
+	assert.Equal(t, "The task has spent its budget of $20.00.", ledger.Stop(costly, "big", &task.Price{}).Cause)
+
+	ledger.Repository.Task.Cost = 50 * task.Dollar
+	assert.NotNil(t, ledger.Bar("acme/shop", "local", nil), "a budget that a person set still does")
+}

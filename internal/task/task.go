@@ -53,6 +53,8 @@ type RunOptions struct {
 	Mode Mode `json:"-"`
 	// Model is an admin's name for a model. Empty means the default.
 	Model string `json:"model,omitempty"`
+	// Effort is how hard the model should reason. Empty means the model's own setting.
+	Effort string `json:"effort,omitempty"`
 	// Agent is the ID of the custom agent that leads the task. Empty means the default agent.
 	Agent string `json:"agent,omitempty"`
 	// AgentOptions is the SDK's agent configuration, if the task was submitted with one.

@@ -7,6 +7,7 @@ import { json } from "node:stream/consumers";
 export interface Request {
   model: string;
   authorization: string | undefined;
+  effort: string | undefined;
   system: string;
   tools: string[];
   /** The text of each message after the system prompt. */
@@ -37,6 +38,7 @@ export function held(reply: Reply): { step: Step; reached: Promise<unknown>; rel
 }
 
 interface Body {
+  reasoning_effort?: string;
   model: string;
   tools?: { function: { name: string } }[];
   messages: { content: string | null }[];
@@ -80,7 +82,14 @@ export class ScriptedModel {
     const body = (await json(incoming)) as Body;
     const [system = "", ...messages] = body.messages.map((message) => message.content ?? "");
     const tools = (body.tools ?? []).map((tool) => tool.function.name);
-    const request = { model: body.model, authorization: incoming.headers.authorization, system, tools, messages };
+    const request = {
+      model: body.model,
+      authorization: incoming.headers.authorization,
+      system,
+      tools,
+      messages,
+      effort: body.reasoning_effort,
+    };
     this.requests.push(request);
     const id = `call_${this.requests.length}`;
     const step = this.steps.shift() ?? { status: 400 };

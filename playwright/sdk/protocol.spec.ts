@@ -30,7 +30,7 @@ test("what is not supported is refused by name, and leaves no session", async ({
     hookDirectories: { hookDirectories: ["guards"] },
     enableManagedSettings: { enableManagedSettings: true },
     permissionMode: { permissionMode: "assisted" },
-    maxOutputTokens: { provider: { baseUrl: model.url, maxOutputTokens: 10 } },
+    transport: { provider: { baseUrl: model.url, transport: "websockets" } },
     isTerminal: { tools: [{ name: "finish", isTerminal: true }] },
     overridesBuiltInTool: { tools: [{ name: "bash" }] },
     sessionId: { sessionId: "../escape" },
@@ -50,9 +50,18 @@ test("what is not supported is refused by name, and leaves no session", async ({
   expect(model.requests).toEqual([]);
 });
 
+test("the session's effort reaches the model, and can be changed", async ({ world, model }) => {
+  model.script("One.", "Two.");
+  const session = await world.session({ reasoningEffort: "high" });
+  await session.sendAndWait({ prompt: "Think" });
+  await session.setModel("other", { reasoningEffort: "low" });
+  await session.sendAndWait({ prompt: "Hurry" });
+  expect(model.requests.map((request) => request.effort)).toEqual(["high", "low"]);
+});
+
 test("a hint that has no effect is reported", async ({ world }) => {
-  await world.session({ reasoningEffort: "high" });
-  expect(world.warnings).toContain("reasoningEffort");
+  await world.session({ contextTier: "long_context" });
+  expect(world.warnings).toContain("contextTier");
 });
 
 test("the SDK can spawn the runtime on TCP", async ({ world, model }) => {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -17,8 +18,8 @@ type modelPrice struct {
 	_          struct{} `nullable:"true"`
 	Input      *float64 `json:"input,omitempty" doc:"Dollars for a million tokens"`
 	Output     *float64 `json:"output,omitempty"`
-	CacheRead  *float64 `json:"cache_read,omitempty" doc:"The input price if left out"`
-	CacheWrite *float64 `json:"cache_write,omitempty" doc:"The input price if left out"`
+	CacheRead  *float64 `json:"cache_read,omitempty" doc:"Follows the input price if left out"`
+	CacheWrite *float64 `json:"cache_write,omitempty" doc:"Follows the input price if left out"`
 }
 
 type modelAnswer struct {
@@ -30,6 +31,13 @@ type modelAnswer struct {
 	Default         bool        `json:"default"`
 	FromEnvironment bool        `json:"from_environment"`
 	Price           *modelPrice `json:"price" doc:"Null if it is unknown"`
+	ListPrice       bool        `json:"list_price" doc:"The price is the published one, and not an admin's"`
+	MaxOutputTokens int         `json:"max_output_tokens,omitempty"`
+	Effort          string      `json:"effort,omitempty"`
+	Efforts         []string    `json:"efforts,omitempty" doc:"The levels that the model is known to take"`
+	SeesImages      bool        `json:"sees_images"`
+	Fallback        string      `json:"fallback,omitempty"`
+	Cloud           string      `json:"cloud,omitempty"`
 }
 
 type modelList struct {
@@ -38,24 +46,36 @@ type modelList struct {
 
 //nolint:lll // A struct tag cannot be split.
 type modelChange struct {
-	Name          string      `json:"name" required:"false" doc:"A new model goes by the provider's name if this is left out"`
-	Provider      *string     `json:"provider,omitempty"`
-	Model         *string     `json:"model,omitempty"`
-	BaseURL       *string     `json:"base_url,omitempty"`
-	APIKey        *string     `json:"api_key,omitempty" doc:"Never read back. Another provider or base URL needs it again"`
-	ContextWindow *int        `json:"context_window,omitempty"`
-	Price         *modelPrice `json:"price,omitempty" doc:"Replaces the whole price; {} makes it unknown"`
-	Default       bool        `json:"default,omitempty" doc:"True makes it the default"`
+	Name            string      `json:"name" required:"false" doc:"A new model goes by the provider's name if this is left out"`
+	Provider        *string     `json:"provider,omitempty"`
+	Model           *string     `json:"model,omitempty"`
+	BaseURL         *string     `json:"base_url,omitempty"`
+	APIKey          *string     `json:"api_key,omitempty" doc:"Never read back. Another provider or base URL needs it again"`
+	ContextWindow   *int        `json:"context_window,omitempty"`
+	Price           *modelPrice `json:"price,omitempty" doc:"Replaces the whole price; {} leaves the list price, if there is one"`
+	MaxOutputTokens *int        `json:"max_output_tokens,omitempty" doc:"0 leaves it to the catalogue"`
+	Effort          *string     `json:"effort,omitempty" doc:"none, minimal, low, medium, high, xhigh or max; empty for the model's default"`
+	Images          *string     `json:"images,omitempty" doc:"on or off; empty leaves it to the catalogue"`
+	Fallback        *string     `json:"fallback,omitempty" doc:"The name of the model that takes over when this one is unavailable"`
+	Cloud           *string     `json:"cloud,omitempty" doc:"bedrock, vertex or azure, to sign in with the machine's credentials"`
+	Headers         *string     `json:"headers,omitempty" doc:"Lines such as X-Team: payments. Never read back. Another base URL needs them again"`
+	Default         bool        `json:"default,omitempty" doc:"True makes it the default"`
 }
 
 func (m modelChange) change() admin.ModelChange {
 	change := admin.ModelChange{
-		Provider:      m.Provider,
-		Model:         m.Model,
-		BaseURL:       m.BaseURL,
-		APIKey:        m.APIKey,
-		ContextWindow: m.ContextWindow,
-		MakeDefault:   m.Default,
+		Provider:        m.Provider,
+		Model:           m.Model,
+		BaseURL:         m.BaseURL,
+		APIKey:          m.APIKey,
+		ContextWindow:   m.ContextWindow,
+		MaxOutputTokens: m.MaxOutputTokens,
+		Effort:          m.Effort,
+		Images:          m.Images,
+		Fallback:        m.Fallback,
+		Cloud:           m.Cloud,
+		Headers:         m.Headers,
+		MakeDefault:     m.Default,
 	}
 	if p := m.Price; p != nil {
 		change.Price = &admin.PriceChange{
@@ -102,20 +122,29 @@ func (h *handlers) listModels(ctx context.Context) (modelList, error) {
 	if err != nil {
 		return modelList{}, err
 	}
-	prices, err := h.settings.Prices(ctx)
+	own, err := h.settings.OwnPrices(ctx)
 	return modelList{httpx.ListOf(models, func(m settings.Model) modelAnswer {
 		out := modelAnswer{
 			Name:            m.Name(),
 			Provider:        m.Provider,
 			Model:           m.Model,
 			ContextWindow:   m.Window(),
-			Default:         m == models[0],
+			Default:         m.Is(models[0].Name()),
 			FromEnvironment: m.FromEnv,
+			ListPrice:       own.Of(m.Name()) == nil && m.ListPrice() != nil,
+			MaxOutputTokens: m.OutputLimit(),
+			Effort:          m.Effort,
+			Efforts:         m.EffortLevels(),
+			SeesImages:      m.SeesImages(),
+			Cloud:           m.Cloud,
+		}
+		if fallback, found := settings.Pick(models, m.Fallback); found {
+			out.Fallback = fallback.Name()
 		}
 		if httpx.VisitorIn(ctx).IsAdmin {
 			out.BaseURL = m.BaseURL
 		}
-		if p := prices.Of(m.Name()); p != nil {
+		if p := cmp.Or(own.Of(m.Name()), m.ListPrice()); p != nil {
 			out.Price = &modelPrice{
 				Input: new(p.Input.InDollars()), Output: new(p.Output.InDollars()),
 				CacheRead: new(p.CacheRead.InDollars()), CacheWrite: new(p.CacheWrite.InDollars()),

@@ -115,6 +115,7 @@ type taskSession struct {
 	HeadRef     string         `json:"head_ref"`
 	BaseRef     string         `json:"base_ref"`
 	Model       string         `json:"model,omitempty"`
+	Effort      string         `json:"effort,omitempty"`
 	Error       *sessionError  `json:"error,omitempty"`
 	CreatedAt   time.Time      `json:"created_at"`
 	UpdatedAt   time.Time      `json:"updated_at"`
@@ -220,6 +221,7 @@ func (h *handlers) detailOf(t task.Task, repositoryID int64) taskDetail {
 		HeadRef:   t.HeadRef,
 		BaseRef:   t.BaseRef,
 		Model:     t.Model,
+		Effort:    t.Effort,
 		CreatedAt: fields.CreatedAt,
 		UpdatedAt: fields.UpdatedAt,
 	}

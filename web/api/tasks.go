@@ -38,6 +38,7 @@ type submission struct {
 	Prompt            string `json:"prompt"`
 	BaseRef           string `json:"base_ref,omitempty"`
 	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
+	Effort            string `json:"effort,omitempty" doc:"How hard the model reasons: none, minimal, low, medium, high, xhigh or max"`
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty" doc:"A branch to go on with, in place of a new one"`
 	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
@@ -195,6 +196,7 @@ func (h *handlers) submitFromAPI(ctx context.Context, in *struct {
 		Prompt:            in.Body.Prompt,
 		BaseRef:           in.Body.BaseRef,
 		Model:             in.Body.Model,
+		Effort:            in.Body.Effort,
 		Agent:             in.Body.CustomAgent,
 		HeadRef:           in.Body.HeadRef,
 		CreatePullRequest: in.Body.CreatePullRequest,

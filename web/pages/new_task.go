@@ -77,6 +77,7 @@ func (h *newTaskHandlers) showNewTask(c *gin.Context) error {
 			"repository":   {from.Repo},
 			"prompt":       {from.Prompt},
 			"model":        {from.Model},
+			"effort":       {from.Effort},
 			"custom_agent": {from.Agent},
 		}
 		if !from.OnDefaultBranch {
@@ -109,6 +110,7 @@ func (h *newTaskHandlers) submitTask(c *gin.Context) error {
 		Prompt:            c.PostForm("prompt"),
 		BaseRef:           c.PostForm("base_ref"),
 		Model:             c.PostForm("model"),
+		Effort:            c.PostForm("effort"),
 		Agent:             c.PostForm("custom_agent"),
 		CreatePullRequest: c.PostForm("create_pull_request") != "",
 		Key:               c.PostForm("key"),
@@ -152,6 +154,7 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 	f.labels = map[string]map[string]string{
 		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
 	}
+	offerEfforts(f, "As the model is set")
 	view := newTaskView{
 		form:       f,
 		Readiness:  configured,

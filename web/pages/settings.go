@@ -10,7 +10,6 @@ import (
 
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/admin"
-	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/internal/httpx"
@@ -127,7 +126,7 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 		return settingsView{}, err
 	}
 	view.ModelHint = modelHint()
-	view.Forms["model"].choices["provider"] = model.Providers
+	offerModelChoices(view.Forms["model"], configured.Models)
 	if view.HasProfile {
 		view.Forms["profile"].values = url.Values{"name": {user.Name}, "email": {user.Email}}
 	}

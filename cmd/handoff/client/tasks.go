@@ -84,6 +84,7 @@ type Submission struct {
 	BaseRef           string `json:"base_ref,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty"`
 	Model             string `json:"model,omitempty"`
+	Effort            string `json:"effort,omitempty"`
 	Agent             string `json:"custom_agent,omitempty"`
 	CreatePullRequest bool   `json:"create_pull_request"`
 	PlanFirst         *bool  `json:"plan_first,omitempty"`

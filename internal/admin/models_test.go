@@ -1,0 +1,22 @@
+package admin_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store/storetest"
+)
+
+func TestAnAdminCannotSendTheMachinesCredentialsElsewhere(t *testing.T) {
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", os.DevNull) // Even a broken guard must not look for real ones.
+	db := storetest.SQLite(t)
+	models := admin.Models{Store: db, Settings: &settings.Settings{Store: db}}
+	_, err := models.AddModel(t.Context(), "", admin.ModelChange{
+		Cloud: new("vertex"), BaseURL: new("http://localhost:1/v1/projects/p/locations/global"),
+	})
+	assert.ErrorContains(t, err, "only to the cloud's own")
+}

@@ -40,6 +40,7 @@ func TestNothingIsKeptUntilThePlanIsApproved(t *testing.T) {
 	seen := w.model.Requests(prompt)[5].LastToolResult()
 	assert.Regexp(t, `^1\n`, seen)
 	assert.NotRegexp(t, "early|made", seen)
+	assert.Equal(t, w.model.Requests(prompt)[0].System, w.model.Requests(prompt)[5].System, "the cache is kept")
 }
 
 func TestStoppingAPlannerPublishesNothing(t *testing.T) {

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/handoff/handoff/internal/agent/mcp"
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/repoconfig"
@@ -51,4 +53,23 @@ func TestAServersInstructionsAndNewToolsReachTheModel(t *testing.T) {
 	assert.Contains(t, results[2], "no tool named")
 	assert.Contains(t, h.server.Requests("")[0].LastUserMessage(), "Log in first.")
 	assert.Equal(t, 1, strings.Count(strings.Join(h.lastRequest().UserMessages(), ""), "Log in first."))
+}
+
+func TestToolsBeyondTheModelsLimitAreLeftOutAndReported(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "many"}, nil)
+	for i := range 128 {
+		server.AddTool(&sdk.Tool{Name: fmt.Sprint("tool", i), InputSchema: map[string]any{"type": "object"}}, nil)
+	}
+	remote := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	defer remote.Close()
+	h := newHarness(t, model.OpenAI, modeltest.Say("Done."))
+	h.Models[0].MaxTools = h.server.Config(model.OpenAI).MaxTools()
+	h.MCP = &mcp.Pool{
+		Configured: []repoconfig.MCPServer{{Name: "many", Type: "http", URL: remote.URL, Tools: []string{"*"}}},
+	}
+	defer h.MCP.Close()
+	h.outcome()
+
+	assert.Len(t, h.lastRequest().Tools, 128)
+	assert.Contains(t, payloads[event.MCPServersLoaded](h.log.stored)[0].Servers[0].Error, "only 128 tools in all")
 }

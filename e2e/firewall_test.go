@@ -64,6 +64,18 @@ func TestTheFirewallFollowsTheRulesAndReportsEachBlockOnce(t *testing.T) {
 	})
 }
 
+func TestWebFetchGoesThroughTheFirewall(t *testing.T) {
+	w := usualWorld(t, nil)
+	id := w.submit("Read up", Call("web_fetch", Args{"url": "https://blocked.test/docs"}), Say("It was blocked."))
+	w.waitIdle(id, "in_review")
+	last := w.model.Requests("Read up")[1]
+	assert.Regexp(t, `(?s)^HTTP 403.*blocked by Handoff's firewall`, last.LastToolResult())
+	assert.Regexp(t, `(?s)<surroundings>.*In the working directory: .*"price.txt"`, last.Prompt())
+	flags := w.flags(id)
+	require.Len(t, flags, 1)
+	assert.Equal(t, "https://blocked.test/docs", flags[0].Command)
+}
+
 func TestTheFirewallAppliesToAnHTTPHook(t *testing.T) {
 	w := usualWorld(t, nil)
 	_, err := w.repo.Commit(w.writer, "main", "Add a guard", map[string]string{

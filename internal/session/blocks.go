@@ -148,6 +148,9 @@ func (e watchedExecutor) Run(ctx context.Context, call tool.Call, onOutput func(
 		e.blocks.mu.Unlock()
 		defer e.blocks.during(requestSource{"a background process or the agent's command", arguments.Command})()
 	}
+	if call.Name == tool.WebFetch {
+		defer e.blocks.during(requestSource{"the agent's web_fetch", tool.FetchedURL(call.Arguments)})()
+	}
 	result, err := e.Executor.Run(ctx, call, onOutput)
 	result.Content += e.blocks.notice()
 	return result, err

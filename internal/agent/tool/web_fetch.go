@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"strings"
 	"syscall"
 	"time"
@@ -99,12 +98,7 @@ func (l *Local) get(ctx context.Context, address string) (*http.Response, error)
 	if proxy == nil {
 		dialer.Control = refusePrivate
 	}
-	transport := &http.Transport{
-		Proxy:                  http.ProxyURL(proxy),
-		DialContext:            dialer.DialContext,
-		DisableKeepAlives:      true,
-		OnProxyConnectResponse: explainRefusal,
-	}
+	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: dialer.DialContext, DisableKeepAlives: true}
 	return transport.RoundTrip(request)
 }
 
@@ -113,15 +107,6 @@ func refusePrivate(_, address string, _ syscall.RawConn) error {
 		return errors.New("web_fetch reaches only public addresses; use bash for a server of your own")
 	}
 	return nil
-}
-
-// explainRefusal keeps a proxy's reason for refusing a connection, which net/http would drop.
-func explainRefusal(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
-	if response.StatusCode == http.StatusOK {
-		return nil
-	}
-	reason, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
-	return fmt.Errorf("the proxy answered HTTP %s\n%s", response.Status, reason)
 }
 
 func readPage(response *http.Response) (string, error) {

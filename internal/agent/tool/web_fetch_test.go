@@ -43,7 +43,7 @@ func TestWebFetch(t *testing.T) {
 	assert.Contains(t, b.fails(WebFetch, at("/image")), "not text")
 	assert.Contains(t, b.fails(WebFetch, at("/huge")), "over 5 MB")
 	assert.Contains(t, b.fails(WebFetch, at("/other")), "403 Forbidden\nThe firewall blocked this.")
-	assert.Contains(t, b.fails(WebFetch, args{"url": "https://site.test/"}), "The firewall blocked this.")
+	assert.Contains(t, b.fails(WebFetch, args{"url": "https://site.test/"}), "Forbidden")
 	assert.Contains(t, b.fails(WebFetch, args{"url": "file:///etc/passwd"}), "http://")
 	assert.Contains(t, b.fails(WebFetch, args{"url": proxy.URL + "/docs/page"}), "only public addresses")
 }

@@ -70,7 +70,7 @@ func TestWebFetchGoesThroughTheFirewall(t *testing.T) {
 	w.waitIdle(id, "in_review")
 	last := w.model.Requests("Read up")[1]
 	assert.Regexp(t, `(?s)^HTTP 403.*blocked by Handoff's firewall`, last.LastToolResult())
-	assert.Regexp(t, `(?s)<surroundings>.*In the working directory: .*"price.txt"`, last.Prompt())
+	assert.Regexp(t, `(?s)<surroundings>.*In the working directory: .*"price.txt"`, last.Messages[0].Text)
 	flags := w.flags(id)
 	require.Len(t, flags, 1)
 	assert.Equal(t, "https://blocked.test/docs", flags[0].Command)

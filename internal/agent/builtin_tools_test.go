@@ -75,7 +75,7 @@ func TestTheFirstMessageDescribesTheSurroundingsOnce(t *testing.T) {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(h.Root, "go.mod"), nil, 0o644))
 	h.outcome()
-	first := h.lastRequest().Prompt()
+	first := h.lastRequest().Messages[0].Text
 	assert.Regexp(t, `^Do the task\n\n<surroundings>\nDate: 2\d{3}-\d\d-\d\d\nPlatform: `+runtime.GOOS+
 		`/.*\nOn the PATH: .*\bgo\b.*\nIn the working directory: \["src/" "go.mod"\]\n</surroundings>$`, first)
 

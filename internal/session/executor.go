@@ -41,10 +41,13 @@ func (e sandboxedTools) Run(ctx context.Context, call tool.Call, onOutput func(s
 func (e sandboxedTools) call(
 	ctx context.Context, call tool.Call, onOutput func(string),
 ) (result tool.Result, err error) {
-	if err := e.workspace.Services.Wait(ctx); err != nil {
-		return result, err
+	// The services start while the model writes its first reply.
+	if call.Name != tool.Surroundings {
+		if err := e.workspace.Services.Wait(ctx); err != nil {
+			return result, err
+		}
+		defer func() { result.Content += e.source.NewsOf(e.workspace.Services) }()
 	}
-	defer func() { result.Content += e.source.NewsOf(e.workspace.Services) }()
 	timed, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
 	request := executor.Call{Call: call, Env: e.env, Secrets: e.secrets}

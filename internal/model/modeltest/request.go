@@ -32,8 +32,11 @@ type Request struct {
 	digests []string
 }
 
-// Prompt returns the first user message.
-func (r Request) Prompt() string { return r.Messages[0].Text }
+// Prompt returns the first user message, without the agent's description of its surroundings.
+func (r Request) Prompt() string {
+	prompt, _, _ := strings.Cut(r.Messages[0].Text, "\n\n<surroundings>\n")
+	return prompt
+}
 
 // IsProbe reports whether the request is from model.Probe or model.Ping.
 func (r Request) IsProbe() bool { return len(r.Tools) == 1 && r.Tools[0].Name == model.ProbeTool }

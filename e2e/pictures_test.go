@@ -44,7 +44,7 @@ func TestAReviewerSeesBeforeAndAfter(t *testing.T) {
 		Bash("cp /tmp/screenshots/after.png wanted.png"),
 		browse("navigate", Args{"url": w.server.url() + "/healthz"}),
 		Say("Make the title blue\n\n![Before](before.png) ![After](/tmp/screenshots/after.png) "+
-			"![Lost](nowhere.png) `![Code](before.png)`"),
+			"![Lost](elsewhere/after.png) `![Code](before.png)`"),
 		Bash("sed -i s/blue/green/ shop.html; rm -rf /tmp/screenshots"),
 		Say("Make the title green\n\n![At first](/tmp/screenshots/before.png)"))
 	w.waitIdle(id, "in_review")

@@ -93,14 +93,18 @@ func (r *run) send(ctx context.Context, request model.Request, onText func(strin
 	}
 }
 
-// mayRefuseImages reports whether a request might succeed without its images. Ollama and llama.cpp answer 500 to an
-// image for a text model, which looks like an outage.
+// mayRefuseImages reports whether a request might succeed without its images. Providers have no common error for that:
+// Ollama and llama.cpp answer 500, OpenRouter 404, and a gateway with a limit on size 413.
 func mayRefuseImages(err error) bool {
-	if errors.Is(err, model.ErrContextFull) {
-		return false
-	}
+	f := fault.Of(err)
 	text := strings.ToLower(err.Error())
-	return fault.Of(err).Kind == fault.Deterministic ||
+	switch {
+	case f.Kind == fault.RateLimited, errors.Is(err, model.ErrRefused):
+		return false
+	case errors.Is(err, model.ErrContextFull):
+		return strings.Contains(text, "http 413")
+	}
+	return f.Kind == fault.Deterministic && !f.Widespread ||
 		strings.Contains(text, "image") || strings.Contains(text, "multimodal")
 }
 

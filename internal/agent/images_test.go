@@ -100,6 +100,7 @@ func TestAModelThatCannotSeeGetsASentence(t *testing.T) {
 		"known":      {true, http.StatusBadRequest, 0, 3, "cannot see images"},
 		"refusing":   {false, http.StatusBadRequest, 0, 4, "cannot see images"},
 		"failing":    {false, http.StatusInternalServerError, 0, 4, "cannot see images"},
+		"too large":  {false, http.StatusRequestEntityTooLarge, 1, 4, "only the newest"},
 		"single one": {false, http.StatusBadRequest, 1, 4, "only the newest"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -114,4 +115,11 @@ func TestAModelThatCannotSeeGetsASentence(t *testing.T) {
 			assert.Contains(t, warnings[0].Message, c.warning)
 		})
 	}
+}
+
+func TestALimitOnImagesPerMinuteIsWaitedOut(t *testing.T) {
+	limited := modeltest.Reply(modeltest.Response{Status: http.StatusTooManyRequests, Text: "input-images per min"})
+	h := newHarness(t, model.Providers[0], modeltest.Once(limited, modeltest.Say("Done."))).withImages()
+	h.outcome()
+	assert.Len(t, h.lastRequest().Images(), 1)
 }

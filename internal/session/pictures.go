@@ -82,7 +82,7 @@ func (s *session) findPicture(ctx context.Context, file string) (string, error) 
 			case !picture.IsType(a.MIME):
 			case a.Name == file:
 				exact = a.ID
-			case path.Base(a.Name) == path.Base(file):
+			case a.Name != "" && (endsIn(a.Name, file) || endsIn(file, a.Name)):
 				byName = a.ID
 			}
 		}
@@ -95,6 +95,10 @@ func (s *session) findPicture(ctx context.Context, file string) (string, error) 
 	}, event.ToolComplete{}.EventType(), event.UserMessage{}.EventType())
 	return cmp.Or(exact, byName), err
 }
+
+// endsIn reports whether a path's last elements are those of another. The agent cites a screenshot by the name that it
+// chose, which is the end of the file's path.
+func endsIn(whole, end string) bool { return strings.HasSuffix(path.Clean("/"+whole), path.Clean("/"+end)) }
 
 // readFile returns a file from the sandbox, or nil if it cannot be read or has more than limit bytes.
 func (s *session) readFile(ctx context.Context, file string, limit int) []byte {

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"net/http"
 	"strings"
 	"testing"
@@ -76,4 +79,16 @@ func TestAReviewerSeesBeforeAndAfter(t *testing.T) {
 	w.eventually("the second summary", func() bool { return w.pictures(id)[0].Caption == "At first" })
 	assert.Equal(t, []citedPicture{{pictures[0].ID, "At first", true}, {pictures[1].ID, "After", true}}, w.pictures(id))
 	assert.Equal(t, seen, w.model.Requests("Make it blue")[6].Images())
+}
+
+func TestALocalSessionKeepsItsImages(t *testing.T) {
+	var shot bytes.Buffer
+	require.NoError(t, png.Encode(&shot, image.NewGray(image.Rect(0, 0, 4, 4))))
+	c := newCLI(t, map[string]string{"shot.png": shot.String()},
+		Call("view", Args{"path": "shot.png"}), Say("Seen."), Say("Again."))
+	require.Zero(t, c.run("-p", "Look").code)
+	c.Write(map[string]string{"shot.png": "changed"})
+	require.Zero(t, c.run("-p", "Once more", "--continue").code)
+	require.Len(t, c.lastRequest().Images(), 1)
+	assert.Equal(t, shot.Bytes(), c.lastRequest().Images()[0].Data)
 }

@@ -39,7 +39,10 @@ func imagesOf(attachments []event.Attachment) (images []model.Image) {
 }
 
 // saveImages stores the images of a tool's result. The notes tell the model each one's name, or why it was left out.
-func (c *Config) saveImages(ctx context.Context, images []tool.Image) (saved []event.Attachment, notes string, _ error) {
+func (c *Config) saveImages(
+	ctx context.Context,
+	images []tool.Image,
+) (saved []event.Attachment, notes string, _ error) {
 	for _, image := range images[:min(len(images), maxImagesSent)] {
 		info, err := picture.Inspect(image.Data) // An executor's replies are untrusted.
 		if err == nil && c.SaveImage == nil {

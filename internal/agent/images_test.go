@@ -3,6 +3,8 @@ package agent_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"image"
 	"image/png"
 	"net/http"
@@ -15,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/event"
-	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/picture"
@@ -30,11 +31,14 @@ func (h *harness) withImages() *harness {
 		require.NoError(h.t, png.Encode(&out, image.NewGray(image.Rect(0, 0, width, 10))))
 		return out.Bytes()
 	}
-	stored := local.Attachments(h.t.TempDir())
-	h.SaveImage = stored.Save
-	h.LoadAttachment = stored.Load
+	dir := h.t.TempDir()
+	h.SaveImage = func(_ context.Context, _ string, data []byte) (string, error) {
+		path := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(data)))
+		return path, os.WriteFile(path, data, 0o600)
+	}
+	h.LoadAttachment = func(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
 	require.NoError(h.t, os.WriteFile(filepath.Join(h.Root, "shot.png"), pngOf(4000), 0o600))
-	id, err := stored.Save(h.t.Context(), "image/png", pngOf(7))
+	id, err := h.SaveImage(h.t.Context(), "image/png", pngOf(7))
 	require.NoError(h.t, err)
 	attached := []event.Attachment{{ID: id, MIME: "image/png"}, {ID: "log", MIME: "text/plain"}}
 	h.log.inbox = []event.Event{event.New(event.UserMessage{Content: "Do the task", Attachments: attached})}

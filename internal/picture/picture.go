@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	_ "image/gif" // This and the other blank imports register the formats that image.Decode reads.
+	_ "image/jpeg"
+	_ "image/png"
 	"net/http"
 	"slices"
 
-	// These register the formats that image.Decode reads.
-	_ "image/gif"
-	_ "image/jpeg"
-	_ "image/png"
-
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // The standard library has no WebP.
 )
 
 const (

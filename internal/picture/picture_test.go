@@ -71,8 +71,13 @@ func photo(t testing.TB, orientation byte) []byte {
 	draw.Draw(pixels, image.Rect(0, 0, 16, 16), image.White, image.Point{}, draw.Src)
 	var out bytes.Buffer
 	require.NoError(t, jpeg.Encode(&out, pixels, nil))
-	exif := append([]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01"),
-		0, orientation, 0, 0)
+	exif := append(
+		[]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01"),
+		0,
+		orientation,
+		0,
+		0,
+	)
 	return slices.Insert(out.Bytes(), 2, exif...)
 }
 

@@ -98,7 +98,9 @@ func (s *session) findPicture(ctx context.Context, file string) (string, error) 
 
 // endsIn reports whether a path's last elements are those of another. The agent cites a screenshot by the name that it
 // chose, which is the end of the file's path.
-func endsIn(whole, end string) bool { return strings.HasSuffix(path.Clean("/"+whole), path.Clean("/"+end)) }
+func endsIn(whole, end string) bool {
+	return strings.HasSuffix(path.Clean("/"+whole), path.Clean("/"+end))
+}
 
 // readFile returns a file from the sandbox, or nil if it cannot be read or has more than limit bytes.
 func (s *session) readFile(ctx context.Context, file string, limit int) []byte {

@@ -14,7 +14,10 @@ type citedPicture struct {
 func picturesOf(t task.Task, taskURL string) []citedPicture {
 	pictures := []citedPicture{}
 	for _, p := range t.ShownPictures() {
-		pictures = append(pictures, citedPicture{p.ID, p.Caption, taskURL + "/attachments/" + p.ID, p.Commit, p.Earlier})
+		pictures = append(
+			pictures,
+			citedPicture{p.ID, p.Caption, taskURL + "/attachments/" + p.ID, p.Commit, p.Earlier},
+		)
 	}
 	return pictures
 }

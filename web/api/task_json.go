@@ -47,7 +47,7 @@ type TaskFields struct {
 	Size        task.Size      `json:"size"`
 	Evidence    taskEvidence   `json:"evidence"`
 	Plan        *planAnswer    `json:"plan"`
-	Warnings    []warning      `json:"warnings" doc:"What was open when the task was submitted, and may be the same work"`
+	Warnings    []warning      `json:"warnings" doc:"What was open at submission, and may be the same work"`
 }
 
 type taskDetail struct {

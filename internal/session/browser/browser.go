@@ -41,7 +41,13 @@ type Sandbox interface {
 
 // IsOnPath reports whether this machine's own programs include Chromium.
 func IsOnPath() bool {
-	names := []string{"chromium", "chromium-headless-shell", "google-chrome", "google-chrome-stable", "chromium-browser"}
+	names := []string{
+		"chromium",
+		"chromium-headless-shell",
+		"google-chrome",
+		"google-chrome-stable",
+		"chromium-browser",
+	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := exec.LookPath(name)
 		return err == nil

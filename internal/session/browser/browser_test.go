@@ -60,7 +60,8 @@ func (h host) Start(_ context.Context, c sandbox.Command, _ io.Writer) (io.ReadW
 
 const shop = `<!doctype html><title>Shop</title><h1>The shop</h1>
 <form action="/found"><label>Search <input name="q" value="old"></label>
-<select name="size"><option>Small<option value="l">Large</select><input type="date" name="day"><button>Go</button></form>
+<select name="size"><option>Small<option value="l">Large</select>
+<input type="date" name="day"><button>Go</button></form>
 <iframe srcdoc="<button onclick='this.innerText=&quot;Framed done&quot;'>Framed</button>"></iframe>
 <div style="height: 2000px"></div>
 <button id="buy" style="width: 100px; height: 40px"

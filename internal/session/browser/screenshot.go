@@ -95,7 +95,11 @@ func (t *tab) area(ctx context.Context, target string) (place box, err error) {
 func (b *Browser) saveFile(ctx context.Context, name string, data []byte) (string, error) {
 	const script = `file="${TMPDIR:-/tmp}/screenshots$1"; mkdir -p "${file%/*}" && cat > "$file" && echo "$file"`
 	output := &git.CappedBuffer{Limit: 4096}
-	exit, err := b.Sandbox.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", script, "sh", name}, Stdin: data}, output)
+	exit, err := b.Sandbox.Run(
+		ctx,
+		sandbox.Command{Args: []string{"sh", "-c", script, "sh", name}, Stdin: data},
+		output,
+	)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("%.300s", exit.Stderr)
 	}

@@ -105,7 +105,12 @@ func (t *tab) goBack(ctx context.Context, _ arguments) error {
 	if history.CurrentIndex < 1 || history.CurrentIndex > len(history.Entries) {
 		return errors.New("this tab has no earlier page")
 	}
-	return t.call(ctx, "Page.navigateToHistoryEntry", object{"entryId": history.Entries[history.CurrentIndex-1].ID}, nil)
+	return t.call(
+		ctx,
+		"Page.navigateToHistoryEntry",
+		object{"entryId": history.Entries[history.CurrentIndex-1].ID},
+		nil,
+	)
 }
 
 // poll reports whether the condition came true within the limit.
@@ -184,7 +189,11 @@ func (t *tab) find(ctx context.Context, target string) (string, error) {
 		return resolved.Object.ObjectID, nil
 	}
 	quoted, _ := json.Marshal(target)
-	found, err := t.script(ctx, "Runtime.evaluate", object{"expression": "document.querySelector(" + string(quoted) + ")"})
+	found, err := t.script(
+		ctx,
+		"Runtime.evaluate",
+		object{"expression": "document.querySelector(" + string(quoted) + ")"},
+	)
 	if err == nil && found.ObjectID == "" {
 		err = fmt.Errorf("nothing matches %s; give a ref from the snapshot, or a CSS selector", quoted)
 	}

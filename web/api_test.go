@@ -124,7 +124,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 
 func TestAnOversizedBodyIsRefusedWhetherOrNotItsLengthIsDeclared(t *testing.T) {
 	s := newSite(t)
-	for _, path := range []string{submitPath, "/login"} {
+	for _, path := range []string{"/api/repos", "/login"} {
 		for _, declared := range []int64{5 << 20, -1} {
 			request := s.request("POST", path, strings.Repeat("x", 5<<20), "Authorization", "Bearer "+adminToken)
 			request.ContentLength = declared

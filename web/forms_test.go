@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/model/modeltest"
 	"github.com/handoff/handoff/internal/settings"
@@ -32,7 +33,7 @@ func TestADoubleClickGivesOneTask(t *testing.T) {
 
 func TestRefusedFormsKeepAllButSecrets(t *testing.T) {
 	s := newSite(t)
-	long := strings.Repeat("word ", 14000)
+	long := strings.Repeat("word ", attachment.MaxBytes/5+1)
 	for path, c := range map[string]struct {
 		form  url.Values
 		field string

@@ -45,22 +45,34 @@ func limitAddressLength(c *gin.Context) error {
 }
 
 // checkRequest refuses a malformed address or an oversized body, and parses the form, so that handlers need not.
-func checkRequest(c *gin.Context) error {
+func (s *server) checkRequest(c *gin.Context) error {
 	query, err := url.QueryUnescape(c.Request.URL.RawQuery)
 	address := c.Request.URL.Path + "?" + query
 	if err != nil || !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
 		return httpx.NewProblem(http.StatusBadRequest,
 			"The address holds a NUL, a broken escape or bytes that are not UTF-8.")
 	}
-	if c.Request.ContentLength > httpx.MaxBodyBytes {
-		return &http.MaxBytesError{Limit: httpx.MaxBodyBytes}
+	release, err := s.admitBody(c)
+	if err != nil {
+		return err
 	}
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, httpx.MaxBodyBytes)
+	defer release()
+	if err := s.parseForm(c); err != nil {
+		return err
+	}
+	c.Next()
+	return nil
+}
+
+func (s *server) parseForm(c *gin.Context) error {
 	if httpx.IsAPI(c) {
 		// As on GitHub, a body is JSON even if curl calls it a form.
 		c.Request.Header.Set("Content-Type", "application/json")
 	}
-	err = c.Request.ParseForm()
+	err := c.Request.ParseForm()
+	if err == nil && s.routes.TakesUploads(c) {
+		err = readUploads(c)
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge {
 		return err
 	}

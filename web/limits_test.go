@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -118,6 +119,8 @@ func TestEveryRouteBoundsItsAddressAndBody(t *testing.T) {
 		o.Services.Settings.Env.GitHub.WebhookSecret = "secret"
 		o.PingQueue = func(context.Context) error { return nil }
 	})
+	// Only for someone who is signed in, which a token does not make the visitor of a page.
+	takesAttachments := regexp.MustCompile(`^/api/.*/(tasks|messages|answer|send-comments|request-changes)$`)
 	for _, route := range s.handler.(*gin.Engine).Routes() {
 		send := func(query string, length int64) (int, int) {
 			body := &endless{}
@@ -131,7 +134,11 @@ func TestEveryRouteBoundsItsAddressAndBody(t *testing.T) {
 		}
 		status, _ := send("?q="+strings.Repeat("x", 32<<10), 0)
 		assert.Equal(t, http.StatusRequestURITooLong, status, route.Path)
-		_, read := send("", 26<<20)
+		tooLarge := int64(26 << 20)
+		if route.Method == http.MethodPost && takesAttachments.MatchString(route.Path) {
+			tooLarge = 301 << 20
+		}
+		_, read := send("", tooLarge)
 		assert.Zero(t, read, route.Path)
 	}
 }

@@ -144,7 +144,7 @@ func TestTheTaskPageShowsServersAndScreenshots(t *testing.T) {
 		s.page("/tasks/"+w.ID))
 	for _, got := range []reply{s.do("GET", address, ""), s.api("GET", "/api/agents"+address, "")} {
 		assert.Equal(t, "<script>alert(1)</script>", got.body)
-		assert.Equal(t, "image/png", got.header.Get("Content-Type"))
+		assert.Equal(t, "application/octet-stream", got.header.Get("Content-Type"))
 		assert.Equal(t, "nosniff", got.header.Get("X-Content-Type-Options"))
 	}
 	assert.Equal(t, http.StatusNotFound, s.do("GET", address+"0", "").status)

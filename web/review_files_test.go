@@ -45,7 +45,8 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		p.deliver(map[string]string{"a.txt": "one\nthree\n"})
 		assert.Equal(t, http.StatusConflict, draft("2", "On a stale page").status)
 		assert.Contains(t, bob.page(files), ">outdated<")
-		refused := bob.post("/tasks/"+p.ID+"/send-comments", url.Values{"prompt": {strings.Repeat("long ", 20000)}})
+		refused := bob.postFiles("/tasks/"+p.ID+"/send-comments", url.Values{"prompt": {"long long"}},
+			"bomb.gif", bombGIF)
 		assert.Equal(t, 422, refused.status)
 		assert.Contains(t, refused.body, "long long")
 		assert.Zero(t, p.reload().ReviewedAt)

@@ -187,7 +187,7 @@ func (s *site) startWork(prompt string) *work {
 	require.NoError(s.t, err)
 	w.save(store.Progress{Fact: task.Started{Rules: w.Rules}})
 	w.save(store.Progress{Fact: task.Prepared{BaseRef: "main", BaseSHA: "base"}})
-	_, err = w.lease.ReadInbox(s.t.Context())
+	_, err = w.lease.ReadInbox(s.t.Context(), "")
 	require.NoError(s.t, err)
 	return w
 }

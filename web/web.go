@@ -47,6 +47,8 @@ type server struct {
 	html       *pages.Renderer
 	cookies    *httpx.Cookies
 	limiter    limiter
+	// largeRequests has an item for each request with a large body that is being served.
+	largeRequests chan struct{}
 }
 
 // New returns the whole site. Its streams end when their request's context does.
@@ -62,6 +64,7 @@ func New(options Options) http.Handler {
 		html:       pages.NewRenderer(services.Store, services.Access, assetPrefix(), options.Version, options.Demo),
 		cookies:    &httpx.Cookies{Settings: services.Settings, Demo: options.Demo},
 	}
+	s.largeRequests = make(chan struct{}, maxLargeRequests)
 	s.routes = &httpx.Routes{Fail: s.fail}
 	router := s.newRouter(options.Limits)
 	adapt := s.routes.Adapt
@@ -106,7 +109,7 @@ func (s *server) newRouter(limits Limits) *gin.Engine {
 	router.NoRoute(identify, limitRate, notFound)
 	router.NoMethod(identify, limitRate, wrongMethod)
 
-	s.routes.Public = router.Group("", identify, limitRate, adapt(checkRequest), adapt(s.sameOrigin()))
+	s.routes.Public = router.Group("", identify, limitRate, adapt(s.sameOrigin()), adapt(s.checkRequest))
 	s.routes.Private = s.routes.Public.Group("", adapt(s.requireUser), adapt(requireCSRFToken),
 		adapt(s.redirectFromFormerName), adapt(s.authorize))
 	return router

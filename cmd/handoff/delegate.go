@@ -19,6 +19,7 @@ type delegation struct {
 	following
 	repoName, promptFile string
 	noPR, carry, noCarry bool
+	attached             attachedFiles
 
 	repo     client.Repository
 	checkout client.Checkout
@@ -42,6 +43,7 @@ func delegateCommand() *cobra.Command {
 	flags.StringVar(&d.Effort, "reasoning-effort", "", effortUsage)
 	flags.StringVarP(&d.promptFile, "from-file", "F", "",
 		"read the prompt from a `file`, or with - from standard input")
+	d.attached.register(flags)
 	flags.BoolVar(&d.noPR, "no-pr", false, "push a branch, and open no pull request")
 	flags.BoolFunc("plan-first",
 		"have the agent propose a plan, and edit once it is approved; =false overrides the repository",
@@ -65,6 +67,10 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 		return err
 	}
 	d.Prompt, err = readText(ctx, "prompt", args, d.promptFile)
+	if err != nil {
+		return err
+	}
+	d.Prompt, d.Attachments, err = d.attached.readWith(d.Prompt)
 	if err != nil {
 		return err
 	}
@@ -145,9 +151,7 @@ func (d *delegation) compareWithRemote(ctx context.Context) (client.Work, error)
 
 // announce prints the new task, and follows it if --follow was given.
 func (d *delegation) announce(ctx context.Context, c *console, t client.Task) error {
-	for _, warning := range t.Warnings {
-		note("handoff: warning: " + warning.Message + " " + warning.URL)
-	}
+	noteWarnings(t)
 	if c.json {
 		sayJSON(t)
 	} else {

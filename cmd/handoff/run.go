@@ -14,6 +14,7 @@ import (
 
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -109,10 +110,11 @@ func (f *runFlags) resolvePrompt(cmd *cobra.Command) (err error) {
 		}
 	}
 	f.Prompt = untrusted.Typed(f.Prompt)
-	if f.Prompt == "" && !resuming {
+	if f.Prompt == "" && (!resuming || len(f.attached) > 0) {
 		return errors.New("the prompt is empty; give one with -p, or on standard input")
 	}
-	return nil
+	f.Attachments, err = attachment.Read(f.attached...)
+	return err
 }
 
 func (f *runFlags) resolvePolicy(env *variables) (err error) {

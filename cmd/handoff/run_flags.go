@@ -12,6 +12,7 @@ const effortUsage = "the `level` of reasoning: none, minimal, low, medium, high,
 // runFlags is the command line of `handoff run`. docs/reference/run.md describes each flag.
 type runFlags struct {
 	local.Options
+	attached                       attachedFiles
 	model, effort, format          string
 	allowTools, denyTools          []string
 	allowURLs, denyURLs, addDirs   []string
@@ -21,6 +22,7 @@ type runFlags struct {
 func (f *runFlags) register(set *pflag.FlagSet) {
 	set.SortFlags = false
 	set.StringVarP(&f.Prompt, "prompt", "p", "", "what to do; without it, standard input is read")
+	f.attached.register(set)
 	set.BoolVarP(&f.Silent, "silent", "s", false, "print only the answer and what went wrong")
 	set.StringVarP(&f.Dir, "directory", "C", ".", "work in this directory")
 	set.StringVar(&f.Agent, "agent", "", "the `ID` of a custom agent")

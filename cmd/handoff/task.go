@@ -36,6 +36,7 @@ func onTask(command *cobra.Command, run func(ctx context.Context, c *console, t 
 
 func taskSteerCommand() *cobra.Command {
 	var file string
+	var attached attachedFiles
 	command := &cobra.Command{
 		Use:   "steer TASK [MESSAGE]",
 		Short: "Send a task a message, which also answers its question or resumes it",
@@ -43,14 +44,22 @@ func taskSteerCommand() *cobra.Command {
 	}
 	command.Flags().
 		StringVarP(&file, "from-file", "F", "", "read the message from a `file`, or with - from standard input")
+	attached.register(command.Flags())
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
 		message, err := readText(ctx, "message", command.Flags().Args()[1:], file)
 		if err != nil {
 			return err
 		}
-		t, err = c.Steer(ctx, t.ID, message)
+		message, files, err := attached.readWith(message)
 		if err != nil {
 			return err
+		}
+		t, err = c.Steer(ctx, t.ID, message, files...)
+		if err != nil {
+			return err
+		}
+		if len(files) > 0 {
+			noteWarnings(t)
 		}
 		c.acknowledge("Sent the message to", t)
 		return nil
@@ -107,6 +116,12 @@ func (c *console) acknowledge(action string, t client.Task) {
 		sayJSON(t)
 	} else {
 		note(fmt.Sprintf("%s task %s (%s).", action, shortID(t.ID), t.Name))
+	}
+}
+
+func noteWarnings(t client.Task) {
+	for _, warning := range t.Warnings {
+		note("handoff: warning: " + warning.Message + " " + warning.URL)
 	}
 }
 

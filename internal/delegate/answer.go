@@ -3,11 +3,11 @@ package delegate
 import (
 	"context"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // Reply is a person's answer to a task's open question, or their decision on a tool call that waits for approval.
@@ -17,7 +17,8 @@ type Reply struct {
 	// Approve is required for a call that waits for approval.
 	Approve *bool
 	// Text is required for a question. With a refusal it tells the agent what to do instead.
-	Text string
+	Text        string
+	Attachments []attachment.Upload
 }
 
 // Answer resumes a task that is waiting for a person.
@@ -29,17 +30,25 @@ func (s *Tasks) Answer(ctx context.Context, by store.User, id string, reply Repl
 	if !t.Awaits(reply.QuestionID) {
 		return t, refuse.Lacks(t.Phase, "such question open", "Reload it to see what it needs, or send it a message.")
 	}
-	answer := event.Answer{By: by.Name}
+	content, err := ContentFor(t, "answer", reply.Text, reply.Attachments, mask)
+	if err != nil {
+		return t, err
+	}
+	answer := event.Answer{By: by.Name, Text: content.Text}
 	isQuestion := t.Question.Tool == ""
-	if isQuestion || untrusted.Pasted(reply.Text) != "" {
-		answer.Text, err = cleanPrompt(reply.Text, mask)
-		if err != nil {
-			return t, refuse.Input("answer", "The answer must have from 1 to %d characters.", MaxPromptLength)
+	if isQuestion && answer.Text == "" {
+		if len(content.Files) == 0 {
+			return t, refuse.Input("answer", "The answer is empty. Write one, or attach a file.")
 		}
+		answer.Text = OnlyAttachments
 	}
 	if !isQuestion {
 		if reply.Approve == nil {
 			return t, refuse.Input("approve", "Say whether you approve the call.")
+		}
+		if *reply.Approve && len(reply.Attachments) > 0 {
+			return t, refuse.Input(attachment.Field,
+				"An approval cannot have attachments. Remove them, and send them in a message afterwards.")
 		}
 		answer.Approved = *reply.Approve
 	}
@@ -47,5 +56,6 @@ func (s *Tasks) Answer(ctx context.Context, by store.User, id string, reply Repl
 	if err != nil {
 		return t, err
 	}
-	return s.Apply(ctx, id, "take that answer", task.Answered{ID: reply.QuestionID, Answer: answer, By: person})
+	answered := task.Answered{ID: reply.QuestionID, Answer: answer, By: person, Attachments: content.Attachments()}
+	return s.Apply(ctx, id, "take that answer", answered, content.Files...)
 }

@@ -130,7 +130,10 @@ func (s *Automations) RemoveAutomation(ctx context.Context, repo, id string) err
 }
 
 func (s *Automations) draftOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
-	draft, err := s.Tasks.draft(ctx, by, Submission{
+	if err := CheckLength("prompt", a.Prompt); err != nil { // An automation cannot keep an attachment.
+		return task.Task{}, err
+	}
+	draft, _, err := s.Tasks.draft(ctx, by, Submission{
 		Repo:              a.Repo,
 		Prompt:            a.Prompt,
 		BaseRef:           a.BaseRef,

@@ -18,7 +18,7 @@ var writeSetupPrompt string
 // WriteSetup starts a task that drafts the setup steps of a repository that has none. While such a task is open, it
 // returns that one.
 func (s *Tasks) WriteSetup(ctx context.Context, by store.User, name string) (task.Task, error) {
-	draft, err := s.draft(ctx, by,
+	draft, _, err := s.draft(ctx, by,
 		Submission{Repo: name, Prompt: writeSetupPrompt, CreatePullRequest: true, PlanFirst: new(false)})
 	if err != nil {
 		return task.Task{}, err

@@ -1,36 +1,59 @@
 package delegate
 
 import (
-	"strings"
-	"unicode/utf8"
+	"slices"
 
+	"github.com/handoff/handoff/internal/attachment"
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// MaxPromptLength is the most characters in a prompt or a message, the same as in an issue on GitHub.
-const MaxPromptLength = 65536
+// OnlyAttachments is the text of a message that was sent with none.
+const OnlyAttachments = "See the attachments."
 
-// cleanPrompt returns what the model will read of a prompt or a message.
-func cleanPrompt(text string, mask func(string) string) (string, error) {
-	if length := utf8.RuneCountInString(strings.ReplaceAll(text, "\r\n", "\n")); length > MaxPromptLength {
-		return "", refuse.Input("prompt", "The prompt has %d characters, and the limit is %d. "+
-			"Put long material in a file in the repository, and name the file.", length, MaxPromptLength)
-	}
-	text = Typed(text, mask)
-	if text == "" {
-		return "", refuse.Input("prompt", "The prompt is empty. Say what the agent should do.")
-	}
-	return text, nil
+// Content is a prompt or a message as it is stored.
+type Content struct {
+	// Text is empty if the person wrote nothing.
+	Text  string
+	Files []attachment.File
 }
 
-// Typed returns what a person typed into Handoff, whole but for its secrets. If invisible characters disguise a secret,
-// they are removed so that it can be masked.
-func Typed(text string, mask func(string) string) string {
-	text = mask(untrusted.Typed(mask(text)))
-	visible := untrusted.Visible(text)
-	if masked := mask(visible); masked != visible {
-		return masked
+// Attachments returns what the message says of its files.
+func (c Content) Attachments() []event.Attachment { return attachment.Of(c.Files) }
+
+// ContentFor checks and masks what a person sends to a task. field is the API's name for the text.
+func ContentFor(
+	t task.Task, field, text string, uploads []attachment.Upload, mask func(string) string,
+) (content Content, err error) {
+	if len(text) > attachment.MaxBytes {
+		return content, refuse.Input(field, "The text is larger than %d MB, which is the limit.", attachment.MaxBytes>>20)
 	}
-	return text
+	content.Files, err = attachment.Accept(uploads, mask)
+	if err != nil {
+		return content, err
+	}
+	var whole []attachment.Upload
+	content.Text, whole = AttachIfLong(Typed(text, mask))
+	long, err := attachment.Accept(whole, mask)
+	if err != nil {
+		return content, err
+	}
+	content.Files = append(content.Files, long...)
+	added := slices.DeleteFunc(content.Attachments(), func(a event.Attachment) bool {
+		return slices.Contains(t.Attachments, a)
+	})
+	if len(added) > 0 && len(t.Attachments)+len(added) > task.MaxAttachments {
+		return content, refuse.Input(attachment.Field, "This task has %d attachments, and the limit is %d.",
+			len(t.Attachments), task.MaxAttachments)
+	}
+	return content, nil
+}
+
+var errEmptyPrompt = refuse.Input("prompt", "The prompt is empty. Say what the agent should do.")
+
+// Typed returns what a person typed into Handoff, whole but for its secrets.
+func Typed(text string, mask func(string) string) string {
+	return untrusted.Masked(untrusted.Typed(mask(text)), mask)
 }

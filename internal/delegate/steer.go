@@ -1,9 +1,11 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -13,20 +15,24 @@ import (
 const MaxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
-func (s *Tasks) SendMessage(ctx context.Context, by store.User, id, text string) (task.Task, error) {
-	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}})
+func (s *Tasks) SendMessage(ctx context.Context, by store.User, id, text string, uploads ...attachment.Upload) (task.Task, error) {
+	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}}, uploads...)
 }
 
 // send cleans the text of a message, adds who sent it, and gives it to the task.
-func (s *Tasks) send(ctx context.Context, by store.User, id string, message task.MessageReceived) (task.Task, error) {
+func (s *Tasks) send(ctx context.Context, by store.User, id string, message task.MessageReceived, uploads ...attachment.Upload) (task.Task, error) {
 	t, mask, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	text, err := cleanPrompt(message.Message.Text, mask)
+	content, err := ContentFor(t, "prompt", message.Message.Text, uploads, mask)
 	if err != nil {
 		return t, err
 	}
+	if content.Text == "" && len(content.Files) == 0 {
+		return t, errEmptyPrompt
+	}
+	text := cmp.Or(content.Text, OnlyAttachments)
 	if len(t.Inbox) >= MaxUnread {
 		return t, refuse.Input("prompt",
 			"The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
@@ -35,10 +41,10 @@ func (s *Tasks) send(ctx context.Context, by store.User, id string, message task
 	if err != nil {
 		return t, err
 	}
-	message.Message = task.Message{Text: text, Author: by.Name}
+	message.Message = task.Message{Text: text, Author: by.Name, Attachments: content.Attachments()}
 	message.By = person
 	message.WantsPullRequest = task.AsksForPullRequest(text)
-	return s.Apply(ctx, id, "take a message", message)
+	return s.Apply(ctx, id, "take a message", message, content.Files...)
 }
 
 // Retry resumes an escalated or stopped task from where it was.
@@ -88,8 +94,8 @@ func (s *Tasks) Resumable(ctx context.Context, id string) (t task.Task, mask fun
 }
 
 // Apply applies a fact to a task. If the task's phase rules it out, the refusal names the action, as in "be stopped".
-func (s *Tasks) Apply(ctx context.Context, id, action string, fact task.Fact) (task.Task, error) {
-	t, err := s.Store.Apply(ctx, id, fact)
+func (s *Tasks) Apply(ctx context.Context, id, action string, fact task.Fact, files ...attachment.File) (task.Task, error) {
+	t, err := s.Store.Apply(ctx, id, fact, files...)
 	if errors.Is(err, task.ErrStale) {
 		err = refuse.InPhase(t.Phase, action)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -26,6 +27,7 @@ const lookupTimeout = 1500 * time.Millisecond
 // Submission is a new task from the browser or the API.
 type Submission struct {
 	Repo, Prompt string
+	Attachments  []attachment.Upload
 	// BaseRef, Model, Effort and Agent are empty for the defaults.
 	BaseRef, Model, Effort, Agent string
 	// HeadRef names an existing branch to work on, instead of a new one.
@@ -43,7 +45,7 @@ type Submission struct {
 
 // Submit stores a task for a worker to pick up.
 func (s *Tasks) Submit(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
-	draft, err := s.draft(ctx, by, sub)
+	draft, files, err := s.draft(ctx, by, sub)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -51,7 +53,7 @@ func (s *Tasks) Submit(ctx context.Context, by store.User, sub Submission) (task
 	if sub.UnlessDuplicate && len(draft.Duplicates) > 0 {
 		return task.Task{}, &DuplicateError{draft.Duplicates}
 	}
-	created, err := s.Store.CreateTask(ctx, draft)
+	created, err := s.Store.CreateTask(ctx, draft, files...)
 	switch {
 	case !errors.Is(err, store.ErrDuplicate):
 		return created, err
@@ -62,47 +64,52 @@ func (s *Tasks) Submit(ctx context.Context, by store.User, sub Submission) (task
 	return s.Store.Task(ctx, draft.ID)
 }
 
-// draft checks a submission, and returns its task without storing it.
-func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.Task, error) {
+// draft checks a submission, and returns its task and its files without storing them.
+func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.Task, []attachment.File, error) {
 	repo, err := s.Repositories.FindEnabled(ctx, sub.Repo)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
 	mask, err := s.Settings.Masker(ctx, repo)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
-	prompt, err := cleanPrompt(sub.Prompt, mask)
+	content, err := ContentFor(task.Task{}, "prompt", sub.Prompt, sub.Attachments, mask)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
+	}
+	prompt := content.Text
+	if prompt == "" {
+		return task.Task{}, nil, errEmptyPrompt
 	}
 	if sub.Model != "" {
 		if _, err := s.Settings.Model(ctx, sub.Model); err != nil {
-			return task.Task{}, refuse.Because("model", err)
+			return task.Task{}, nil, refuse.Because("model", err)
 		}
 	}
 	if err := settings.CheckEffort(sub.Effort); err != nil {
-		return task.Task{}, refuse.Because("effort", err)
+		return task.Task{}, nil, refuse.Because("effort", err)
 	}
 	base := branchIn(sub.BaseRef)
 	if err := s.checkBase(ctx, repo, base); err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
 
 	draft := NewTask(repo, prompt, prompt, base)
 	draft.Requester, err = s.Access.PersonOf(ctx, by)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
+	draft.PromptAttachments = content.Attachments()
 	draft.Model = sub.Model
 	draft.Effort = sub.Effort
 	draft.AgentOptions = sub.AgentOptions
 	draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask)
 	if err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
 	if _, err := s.Repositories.EnsureStored(ctx, repo); err != nil {
-		return task.Task{}, err
+		return task.Task{}, nil, err
 	}
 	draft.WantsPullRequest = repo.OnGitHub() && (sub.CreatePullRequest || task.AsksForPullRequest(prompt))
 	if *cmp.Or(sub.PlanFirst, &repo.Rules.PlanFirst) {
@@ -110,17 +117,18 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 	}
 	if sub.Key != "" {
 		// The ID is a hash of the whole submission, so a form that is sent again with other text makes another task.
-		sub.PlanFirst = nil // A pointer would print as its address, which differs each time.
-		content := fmt.Appendf(nil, "%d %#v %v", by.ID, sub, draft.PlanFirst())
-		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, content).String()
+		sub.PlanFirst = nil   // A pointer would print as its address, which differs each time.
+		sub.Attachments = nil // Their IDs stand for their bytes.
+		whole := fmt.Appendf(nil, "%d %#v %v %v", by.ID, sub, draft.PlanFirst(), draft.PromptAttachments)
+		draft.ID = uuid.NewSHA1(uuid.NameSpaceURL, whole).String()
 		draft.HeadRef = task.BranchName(draft.Rules.Prefix(), draft.Title, draft.ID)
 	}
 	if head := branchIn(sub.HeadRef); head != "" {
 		if err := s.adopt(ctx, repo, &draft, head); err != nil {
-			return task.Task{}, err
+			return task.Task{}, nil, err
 		}
 	}
-	return draft, nil
+	return draft, content.Files, nil
 }
 
 func branchIn(ref string) string { return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/") }

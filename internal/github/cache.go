@@ -42,7 +42,7 @@ func newCache(size int) *cache { return &cache{freeBytes: size, entries: map[str
 
 // roundTrip sends req, and adds If-None-Match to it if a response is cached. Each credential has its own entries.
 func (c *cache) roundTrip(req *http.Request, credentialName string) (*http.Response, error) {
-	if req.Method != http.MethodGet || credentialName == "" {
+	if req.Method != http.MethodGet || credentialName == "" || req.Header.Get("Cache-Control") == "no-store" {
 		return connections.RoundTrip(req)
 	}
 	key := credentialName + "\n" + req.Header.Get("Accept") + "\n" + req.URL.String()

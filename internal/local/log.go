@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 )
 
@@ -20,6 +21,9 @@ type sessionLog struct {
 	*Journal
 	out   *output
 	inbox string
+	// files came with the prompt, and go into attachments.
+	files       []attachment.File
+	attachments Attachments
 }
 
 // sessionsDir returns the directory that stores this working directory's sessions. A session cannot be resumed in
@@ -75,11 +79,20 @@ func resumeLog(path string, out *output) (*sessionLog, []event.Event, error) {
 
 func (l *sessionLog) Stream(e event.Event) { l.out.show(e) }
 
-func (l *sessionLog) Inbox(context.Context) (messages []event.Event, _ error) {
-	if l.inbox != "" {
-		messages = []event.Event{event.New(event.UserMessage{Content: l.out.mask(l.inbox)})}
-		l.inbox = ""
-		l.Record(messages...)
+func (l *sessionLog) Inbox(ctx context.Context) ([]event.Event, error) {
+	if l.inbox == "" {
+		return nil, nil
 	}
+	attached, notice, err := l.attachments.Add(ctx, l.files)
+	if err != nil {
+		return nil, err
+	}
+	messages := []event.Event{event.New(event.UserMessage{Content: l.out.mask(l.inbox), Attachments: attached})}
+	if len(attached) > 0 {
+		messages = append(messages, event.New(notice))
+	}
+	l.inbox = ""
+	l.files = nil
+	l.Record(messages...)
 	return messages, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/handoff/handoff/internal/agent/hook"
 	"github.com/handoff/handoff/internal/agent/permission"
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
@@ -27,6 +28,7 @@ type Options struct {
 	// Dir is the working directory, absolute and without links.
 	Dir, DataDir string
 	Prompt       string
+	Attachments  []attachment.Upload
 	Model        model.Config
 	Agent        string
 	// Resume is a session's ID or a prefix of it. Continue resumes the directory's newest session.
@@ -109,6 +111,10 @@ func (r *run) prepare() error {
 	if err := secret.Shield(); err != nil {
 		return err
 	}
+	files, err := attachment.Accept(r.Attachments, r.out.mask)
+	if err != nil {
+		return err
+	}
 	chosen, err := agent.NewModel(r.Model)
 	if err != nil {
 		return err
@@ -160,6 +166,8 @@ func (r *run) prepare() error {
 		r.closers = append(r.closers, r.log.Close)
 	}
 	r.log.inbox = r.Prompt
+	r.log.files = files
+	r.log.attachments = Attachments(filepath.Join(r.DataDir, "images", r.log.id))
 	r.out.sessionID = r.log.id
 	r.config.Hooks = r.hooks()
 	return r.startTools()
@@ -213,7 +221,7 @@ func (r *run) startTools() error {
 	if err != nil {
 		return err
 	}
-	r.Policy.Dirs = append(r.Policy.Dirs, tempDir)
+	r.Policy.Dirs = append(r.Policy.Dirs, tempDir, string(r.log.attachments))
 	if r.config.Subdir != "." { // A skill's files may be outside the working directory, so allow reading them.
 		for _, skill := range r.config.Repo.Skills {
 			r.Policy.Dirs = append(r.Policy.Dirs, filepath.Join(r.repo.Top, skill.Dir))
@@ -231,9 +239,8 @@ func (r *run) startTools() error {
 		Secrets: r.env.Secrets,
 	})
 	r.config.Executor = r.tools
-	images := Attachments(filepath.Join(r.DataDir, "images", r.log.id))
-	r.config.SaveImage = images.Save
-	r.config.LoadAttachment = images.Load
+	r.config.SaveImage = r.log.attachments.Save
+	r.config.LoadAttachment = r.log.attachments.Load
 	r.closers = append(r.closers, func() { _ = os.RemoveAll(tempDir) })
 	return nil
 }

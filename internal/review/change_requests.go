@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
@@ -28,8 +29,8 @@ func WasDelivered(review github.Review) bool { return strings.HasSuffix(review.B
 
 // RequestChanges sends the person's note and draft comments as SendComments does, and blocks the merge. If the task has
 // a pull request, the text is also posted there as the person's review.
-func (s *Service) RequestChanges(ctx context.Context, by store.User, id, note string) (task.Task, error) {
-	t, compose, err := s.composer(ctx, by, id, note)
+func (s *Service) RequestChanges(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error) {
+	t, review, err := s.startReview(ctx, by, id, note, uploads)
 	if err != nil {
 		return t, err
 	}
@@ -40,11 +41,11 @@ func (s *Service) RequestChanges(ctx context.Context, by store.User, id, note st
 	if err != nil {
 		return t, err
 	}
-	comments, err := compose(drafts)
+	comments, err := review.compose(drafts)
 	if err != nil {
 		return t, err
 	}
-	if t.HasChangeRequestBy(comments.By) && slices.Contains(t.Inbox, comments.Message) {
+	if t.HasChangeRequestBy(comments.By) && slices.ContainsFunc(t.Inbox, comments.Message.Equal) {
 		return t, nil // The form was sent twice.
 	}
 	request := task.ChangeRequest{By: comments.By, Commit: t.PushedSHA}.Saying(comments.Message.Text)
@@ -54,8 +55,9 @@ func (s *Service) RequestChanges(ctx context.Context, by store.User, id, note st
 			return t, err
 		}
 	}
-	return s.sendDrafts(context.WithoutCancel(ctx), by, id, func(drafts []store.LineComment) (task.Fact, error) {
-		comments, err := compose(drafts)
+	ctx = context.WithoutCancel(ctx)
+	return s.sendDrafts(ctx, by, id, review.files, func(drafts []store.LineComment) (task.Fact, error) {
+		comments, err := review.compose(drafts)
 		return task.ChangesRequested{Comments: comments, Request: request}, err
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/refuse"
@@ -87,35 +88,54 @@ func (s *Service) DeleteDraftComment(ctx context.Context, by store.User, id, com
 	return s.Store.DeleteDraftComment(ctx, id, by.ID, commentID)
 }
 
+// Sender sends a person's draft comments after a note and its files. SendComments and RequestChanges are both one.
+type Sender func(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error)
+
 // SendComments gives the agent all of a person's draft comments as one message, after an optional note. If the message
 // is refused, the drafts are kept.
-func (s *Service) SendComments(ctx context.Context, by store.User, id, note string) (task.Task, error) {
-	t, compose, err := s.composer(ctx, by, id, note)
+func (s *Service) SendComments(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error) {
+	t, review, err := s.startReview(ctx, by, id, note, uploads)
 	if err != nil {
 		return t, err
 	}
-	return s.sendDrafts(ctx, by, id, func(drafts []store.LineComment) (task.Fact, error) { return compose(drafts) })
+	return s.sendDrafts(ctx, by, id, review.files, func(drafts []store.LineComment) (task.Fact, error) {
+		return review.compose(drafts)
+	})
 }
 
-// composer returns a task that can take a message, and a function that makes one of the person's note and drafts.
-func (s *Service) composer(
-	ctx context.Context, by store.User, id, note string,
-) (task.Task, func([]store.LineComment) (task.CommentsSent, error), error) {
+// unsentReview is a person's note with its files, which compose joins with their drafts into a message.
+type unsentReview struct {
+	files   []attachment.File
+	compose func([]store.LineComment) (task.CommentsSent, error)
+}
+
+// startReview returns a task that can take a message, and the review to send it.
+func (s *Service) startReview(
+	ctx context.Context, by store.User, id, note string, uploads []attachment.Upload,
+) (_ task.Task, review unsentReview, _ error) {
 	t, mask, err := s.Tasks.Resumable(ctx, id)
 	if err != nil {
-		return t, nil, err
+		return t, review, err
 	}
 	if len(t.Inbox) >= delegate.MaxUnread {
-		return t, nil, refuse.Input("",
+		return t, review, refuse.Input("",
 			"The agent has %d unread messages, which is the limit. Wait until it has read them.", delegate.MaxUnread)
 	}
 	rights, err := s.RightsOf(ctx, by, t)
 	if err != nil {
-		return t, nil, err
+		return t, review, err
+	}
+	content, err := delegate.ContentFor(t, "prompt", note, uploads, mask)
+	if err != nil {
+		return t, review, err
 	}
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
-	compose := func(drafts []store.LineComment) (none task.CommentsSent, _ error) {
-		text := reviewText(note, drafts, mask)
+	review.files = content.Files
+	review.compose = func(drafts []store.LineComment) (none task.CommentsSent, _ error) {
+		text := reviewText(content.Text, drafts, mask)
+		if text == "" && len(content.Files) > 0 {
+			text = delegate.OnlyAttachments
+		}
 		if text == "" {
 			return none, refuse.Input("prompt", "There is nothing to send. Comment on a line, or write a note.")
 		}
@@ -125,20 +145,21 @@ func (s *Service) composer(
 				delegate.MaxPromptLength)
 		}
 		return task.CommentsSent{
-			Message: task.Message{Text: text, Author: by.Name},
+			Message: task.Message{Text: text, Author: by.Name, Attachments: content.Attachments()},
 			Count:   len(drafts),
 			By:      rights.person,
 			Own:     rights.IsRequester && !repo.SoloReview,
 		}, nil
 	}
-	return t, compose, err
+	return t, review, err
 }
 
 // sendDrafts applies the fact that compose makes of the person's drafts, and deletes them.
 func (s *Service) sendDrafts(
-	ctx context.Context, by store.User, id string, compose func([]store.LineComment) (task.Fact, error),
+	ctx context.Context, by store.User, id string, files []attachment.File,
+	compose func([]store.LineComment) (task.Fact, error),
 ) (task.Task, error) {
-	t, err := s.Store.SendDraftComments(ctx, id, by.ID, compose)
+	t, err := s.Store.SendDraftComments(ctx, id, by.ID, compose, files...)
 	if errors.Is(err, task.ErrStale) {
 		err = refuse.Conflict("This task is merged or closed, so it cannot take comments. " +
 			"For more work, submit a new task.")
@@ -146,10 +167,9 @@ func (s *Service) sendDrafts(
 	return t, err
 }
 
-// reviewText joins a note and comments into one message.
+// reviewText joins a masked note and comments into one message.
 func reviewText(note string, comments []store.LineComment, mask func(string) string) string {
 	var parts []string
-	note = delegate.Typed(note, mask)
 	if note != "" {
 		parts = append(parts, note)
 	} else if len(comments) > 0 {

@@ -99,6 +99,9 @@ func forClient(e event.Event) (_ event.Event, shown bool) {
 		reply.ReasoningOpaque = nil
 		e.Data = event.New(reply).Data
 	}
+	if said, ok := event.As[event.UserMessage](e); ok && len(said.Attachments) > 0 {
+		e = withBlobs(e, said.Attachments)
+	}
 	if event.Is[event.CompactionStart](e) {
 		e.Data = event.New(event.CompactionStart{Trigger: "threshold"}).Data
 	}

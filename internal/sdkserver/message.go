@@ -10,13 +10,16 @@ import (
 	"github.com/google/uuid"
 	"github.com/sourcegraph/jsonrpc2"
 
-	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 )
 
 // message is one prompt from the client. It is tracked until the session is next idle.
 type message struct {
-	id, prompt, attachments string
+	id, prompt string
+	// attachments is the text about what the message points at. files are what it brings.
+	attachments string
+	files       []attachment.File
 	// steers means that the message joins the run in progress, instead of waiting for a run of its own.
 	steers bool
 
@@ -28,12 +31,10 @@ type message struct {
 	idleID   string
 }
 
-type attachment struct{ Type, Path, FilePath, Text string }
-
 func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
 	var params struct {
 		Prompt, Mode, AgentMode string
-		Attachments             []attachment
+		Attachments             []sdkAttachment
 	}
 	hints, err := decodeFields(raw, &params)
 	switch {
@@ -52,16 +53,8 @@ func (s *session) parseMessage(raw json.RawMessage) (*message, error) {
 		steers: params.Mode == "immediate",
 		done:   make(chan struct{}),
 	}
-	for _, a := range params.Attachments {
-		switch a.Type {
-		case "file", "directory":
-			// Only the path is passed on. The agent reads it with a tool, which needs permission as usual.
-			m.attachments += fmt.Sprintf("The user attached the %s %s.\n", a.Type, tool.Absolute(s.dir, a.Path))
-		case "selection":
-			m.attachments += fmt.Sprintf("<selection file=%q>\n%s\n</selection>\n", a.FilePath, a.Text)
-		default:
-			return nil, fmt.Errorf("attachments of the type %q are not supported by Handoff", a.Type)
-		}
+	if err := s.attach(m, params.Attachments); err != nil {
+		return nil, err
 	}
 	s.warnOfHints(hints)
 	return m, nil

@@ -85,9 +85,13 @@ func (s *session) acceptMessage(ctx context.Context, m *message) (events []event
 		return nil, nil
 	}
 	prompt := *cmp.Or(submitted.Prompt, &m.prompt)
-	events = append(events,
-		event.New(userMessage{UserMessage: event.UserMessage{Content: s.mask(prompt)}, MessageID: m.id}))
-	extra := strings.TrimSpace(s.mask(m.attachments) + "\n" + started.Context + "\n" + submitted.Context)
+	attached, where, err := s.attachments().Add(ctx, m.files)
+	if err != nil {
+		return nil, err
+	}
+	said := event.UserMessage{Content: s.mask(prompt), Attachments: attached}
+	events = append(events, event.New(userMessage{UserMessage: said, MessageID: m.id}))
+	extra := strings.TrimSpace(s.mask(m.attachments) + where.Content + "\n" + started.Context + "\n" + submitted.Context)
 	if extra != "" {
 		notice := event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}
 		events = append(events, event.New(notice))

@@ -36,6 +36,7 @@ func (c configurer) briefing() string {
 		text.WriteString(c.session.egress.describe())
 	}
 	c.describeEnvironment(&text)
+	text.WriteString(c.session.describeAttachments())
 	if env, _ := c.session.shellValues(); len(env) > 0 {
 		text.WriteString("The shell has these variables of the repository's, whose secret values show as ***:")
 		for _, entry := range env {

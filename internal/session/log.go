@@ -122,7 +122,7 @@ func (l *agentLog) Inbox(ctx context.Context) ([]event.Event, error) {
 	if err := l.Flush(ctx); err != nil {
 		return nil, err
 	}
-	messages, err := l.session.lease.ReadInbox(ctx)
+	messages, err := l.session.readInbox(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -169,6 +169,9 @@ func (s *session) attempt(ctx context.Context) error {
 	if s.task.Planning() {
 		defer s.dropWorkspace() // A planner's shell can change files, and those changes must not be kept.
 	}
+	if err := s.placeAttachments(ctx, s.task.Attachments); err != nil {
+		return err
+	}
 	servers, err := s.newServers(ctx)
 	if err != nil {
 		return err

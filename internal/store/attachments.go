@@ -2,18 +2,18 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/task"
 )
 
-// Attachment is a file that a tool returned, such as a screenshot.
+// Attachment is a file that a person sent or a tool returned.
 type Attachment struct {
 	TaskID, ID string
-	// MIME is the type that the tool reported. It is not verified.
+	// MIME is not verified if a tool reported it.
 	MIME string `gorm:"column:mime"`
 	Data []byte
 }
@@ -23,20 +23,31 @@ func (l *Lease) SaveAttachment(ctx context.Context, mime string, data []byte) (i
 	if !storable(mime) {
 		mime = ""
 	}
-	row := Attachment{TaskID: l.Subject, ID: fmt.Sprintf("%.16x", sha256.Sum256(data)), MIME: mime, Data: notNull(data)}
+	row := Attachment{TaskID: l.Subject, ID: attachment.ID(data), MIME: mime, Data: notNull(data)}
 	return row.ID, l.write(ctx, func(tx *transaction, _ task.Task) error {
 		return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error
 	})
 }
 
+// attach stores the files of a person's message. One that the task has already is left as it is.
+func (tx *transaction) attach(taskID string, files []attachment.File) error {
+	for _, file := range files {
+		row := Attachment{TaskID: taskID, ID: file.ID, MIME: file.MIME, Data: notNull(file.Data)}
+		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error; err != nil {
+			return fmt.Errorf("storing the attachment %s: %w", file.Name, err)
+		}
+	}
+	return nil
+}
+
 // Attachment returns one of a task's attachments.
-func (s *Store) Attachment(ctx context.Context, taskID, id string) (attachment Attachment, err error) {
+func (s *Store) Attachment(ctx context.Context, taskID, id string) (stored Attachment, err error) {
 	err = ErrNotFound
 	if storable(taskID) {
-		err = takeByID(s.read(ctx).Where("task_id = ?", taskID), &attachment, id)
+		err = takeByID(s.read(ctx).Where("task_id = ?", taskID), &stored, id)
 	}
 	if err != nil {
-		return attachment, fmt.Errorf("the attachment %.60q: %w", id, err)
+		return stored, fmt.Errorf("the attachment %.60q: %w", id, err)
 	}
-	return attachment, nil
+	return stored, nil
 }

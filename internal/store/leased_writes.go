@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/metrics"
 	"github.com/handoff/handoff/internal/task"
@@ -81,15 +82,19 @@ func (l *Lease) Apply(ctx context.Context, fact task.Fact) (task.Task, error) {
 	return l.Save(ctx, Progress{Fact: fact})
 }
 
-// ReadInbox moves the task's unread messages into its log, and returns the events.
-func (l *Lease) ReadInbox(ctx context.Context) (events []event.Event, err error) {
+// ReadInbox moves the task's unread messages into its log, and returns the events. A message with attachments is
+// followed by a notice that they are in the folder.
+func (l *Lease) ReadInbox(ctx context.Context, folder attachment.Folder) (events []event.Event, err error) {
 	err = l.write(ctx, func(tx *transaction, current task.Task) error {
 		for _, message := range current.Inbox {
-			said := event.UserMessage{Content: message.Text, Author: message.Author}
+			said := event.UserMessage{Content: message.Text, Author: message.Author, Attachments: message.Attachments}
 			if message.Author == "" {
 				said.Source = event.SourceHandoff
 			}
 			events = append(events, event.New(said))
+			if len(message.Attachments) > 0 {
+				events = append(events, event.New(folder.Notice(message.Attachments)))
+			}
 		}
 		events, err = tx.appendEvents(l.Subject, events)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -87,6 +88,7 @@ func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID in
 // transaction.
 func (s *Store) SendDraftComments(
 	ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error),
+	files ...attachment.File,
 ) (next task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		next, err = tx.lockTask(taskID)
@@ -103,6 +105,9 @@ func (s *Store) SendDraftComments(
 		}
 		next, err = tx.move(next, fact)
 		if err != nil {
+			return err
+		}
+		if err := tx.attach(taskID, files); err != nil {
 			return err
 		}
 		return draftsOf(tx.DB, taskID, userID).Delete(&draftCommentRow{}).Error

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/task"
@@ -66,10 +67,15 @@ func rowOf(t task.Task) *taskRow {
 
 // CreateTask stores a new task with its first jobs. It returns ErrDuplicate if the ID or the trigger was seen before,
 // or if another task is still working on the same issue or adopted branch.
-func (s *Store) CreateTask(ctx context.Context, draft task.Task) (created task.Task, err error) {
+func (s *Store) CreateTask(
+	ctx context.Context, draft task.Task, files ...attachment.File,
+) (created task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		created, err = tx.createTask(draft)
-		return err
+		if err != nil {
+			return err
+		}
+		return tx.attach(created.ID, files)
 	})
 	return created, err
 }
@@ -143,11 +149,17 @@ func loadTask(db *gorm.DB, id string) (task.Task, error) {
 	return row.Document, err
 }
 
-// Apply applies a fact that does not come from the task's worker, such as a person's request.
-func (s *Store) Apply(ctx context.Context, id string, fact task.Fact) (next task.Task, err error) {
+// Apply applies a fact that does not come from the task's worker, such as a person's request. The files are those
+// of the fact's message.
+func (s *Store) Apply(
+	ctx context.Context, id string, fact task.Fact, files ...attachment.File,
+) (next task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		next, err = tx.apply(id, fact)
-		return err
+		if err != nil {
+			return err
+		}
+		return tx.attach(id, files)
 	})
 	return next, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm/clause"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -22,7 +23,9 @@ type IssueRef struct {
 type Outcome struct {
 	Start *task.Task
 	// Facts are by task ID.
-	Facts   map[string]task.Fact
+	Facts map[string]task.Fact
+	// Files are the attachments of the new task, or of the message in Facts.
+	Files   []attachment.File
 	Receipt *Receipt
 }
 
@@ -31,7 +34,7 @@ type Receipt struct {
 	// Comment is the ID of the comment to react to. OnDiff means that it is a review comment.
 	Comment int64 `json:"comment,omitempty"`
 	OnDiff  bool  `json:"on_diff,omitempty"`
-	// Reply says why nothing was done.
+	// Reply says why nothing was done, or what the agent goes without.
 	Reply string `json:"reply,omitempty"`
 }
 
@@ -79,10 +82,16 @@ func (s *Store) HandleTrigger(ctx context.Context, issue IssueRef, key string, o
 			if _, err := tx.createTask(*outcome.Start); err != nil {
 				return err
 			}
+			if err := tx.attach(outcome.Start.ID, outcome.Files); err != nil {
+				return err
+			}
 		}
 		// Lock the tasks in sorted order, so that two writers cannot deadlock.
 		for _, id := range slices.Sorted(maps.Keys(outcome.Facts)) {
 			if _, err := tx.apply(id, outcome.Facts[id]); err != nil {
+				return err
+			}
+			if err := tx.attach(id, outcome.Files); err != nil {
 				return err
 			}
 		}

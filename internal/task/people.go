@@ -42,8 +42,10 @@ func (f MessageReceived) apply(c *change) error {
 	c.askedBy(f.By)
 	c.cancelMerge("The agent was sent a message while the checks ran.")
 	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
-	if !c.answerWith(f.Message) {
-		c.Inbox = append(c.Inbox, f.Message)
+	if c.answerWith(f.Message) {
+		c.deliverIfAttached(Message{Text: attachedToAnswer, Author: f.Message.Author, Attachments: f.Message.Attachments})
+	} else {
+		c.deliver(f.Message)
 	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
 	if c.Conflicted && c.BaseMerge == NoMerge && (f.MergeBase || AsksToResolveConflicts(f.Message.Text)) {

@@ -89,6 +89,6 @@ func (c *change) dropPlan(turn int) (dropped Plan) {
 	}
 	dropped = c.Plan
 	c.Plan = Plan{Revision: c.Plan.Revision}
-	c.Inbox = slices.DeleteFunc(c.Inbox, func(m Message) bool { return m == Message{Text: planApprovedNotice} })
+	c.Inbox = slices.DeleteFunc(c.Inbox, Message{Text: planApprovedNotice}.Equal)
 	return dropped
 }

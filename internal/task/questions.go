@@ -23,18 +23,24 @@ func (f Asked) apply(c *change) error {
 
 // Answered is a person's reply to the question with that ID.
 type Answered struct {
-	ID     string
-	Answer event.Answer
-	By     Person
+	ID          string
+	Answer      event.Answer
+	By          Person
+	Attachments []event.Attachment
 }
 
 func (f Answered) apply(c *change) error {
 	if !c.Awaits(f.ID) {
 		return ErrStale
 	}
-	if f.Answer.Text != "" {
+	if f.Answer.Text != "" || len(f.Attachments) > 0 {
 		c.askedBy(f.By)
 	}
+	withFiles := Message{Text: attachedToAnswer, Author: f.Answer.By, Attachments: f.Attachments}
+	if c.Question.Tool != "" && f.Answer.Text != "" {
+		withFiles.Text = f.Answer.Text // The message makes the agent skip the call, and with it the denial's text.
+	}
+	c.deliverIfAttached(withFiles)
 	c.answer(f.Answer)
 	c.expirePins()
 	c.queue("")

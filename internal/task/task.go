@@ -104,6 +104,9 @@ func (o RunOptions) IsBaseline() bool { return o.Mode == ModeBaseline }
 type Conversation struct {
 	// Inbox holds the messages that the agent has not read.
 	Inbox []Message `json:"inbox,omitempty"`
+	// Attachments are all the files that people have sent. PromptAttachments are those that came with the prompt.
+	Attachments       []event.Attachment `json:"attachments,omitempty"`
+	PromptAttachments []event.Attachment `json:"prompt_attachments,omitempty"`
 	// Question is the agent's open question. Answers holds the answers of this attempt, by question ID.
 	Question *event.Question         `json:"question,omitempty"`
 	Answers  map[string]event.Answer `json:"answers,omitempty"`
@@ -122,7 +125,8 @@ type Message struct {
 	// Author is a person's name, or empty when Handoff wrote the message.
 	Author string `json:"author,omitempty"`
 	// Commit is set if the message reports what the checks or the tools saw in that commit.
-	Commit string `json:"commit,omitempty"`
+	Commit      string             `json:"commit,omitempty"`
+	Attachments []event.Attachment `json:"attachments,omitempty"`
 }
 
 // CheckState is what is known about the task's newest commit.

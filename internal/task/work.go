@@ -16,7 +16,8 @@ func (Submitted) apply(c *change) error {
 		return ErrStale
 	}
 	c.CreatedAt = c.now
-	c.Inbox = []Message{{Text: c.Prompt, Author: c.Requester.Name}}
+	c.Inbox = nil
+	c.deliver(Message{Text: c.Prompt, Author: c.Requester.Name, Attachments: c.PromptAttachments})
 	c.updateIssueComment()
 	c.reply()
 	c.queue("")

@@ -36,6 +36,8 @@ type issueSync struct {
 	timeline []timelineItem
 	// onDiff has all of a pull request's comments on the diff.
 	onDiff []github.ReviewComment
+	// quoted is what the agent is to be given for the item that is being handled.
+	quoted []quotedBody
 	// lagging means that the listed events do not yet account for the issue's assignees and labels.
 	lagging bool
 
@@ -168,8 +170,12 @@ func (s *issueSync) handle(ctx context.Context, item timelineItem) error {
 	case s.issue.HasKey() && s.isOurLogin(s.issue.Author.Login):
 		decide = s.decideOnReport
 	}
+	s.quoted = nil
 	outcome, err := decide(ctx, item)
 	if err != nil {
+		return err
+	}
+	if err := s.attachImages(ctx, &outcome); err != nil {
 		return err
 	}
 	ctx = audit.By(ctx, audit.Actor{Name: item.by.Login, Via: audit.ViaGitHub})

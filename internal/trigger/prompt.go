@@ -40,7 +40,7 @@ func (s *issueSync) prompt(ctx context.Context, heading string, item timelineIte
 	if err != nil {
 		return "", false, err
 	}
-	prompt := strings.TrimSpace(heading+"\n\n"+s.clean(s.issue.Body)) + discussion
+	prompt := strings.TrimSpace(heading+"\n\n"+s.quote(github.IssueBody(s.ref.Number), s.issue.Body)) + discussion
 	if item.kind != commented && item.kind != reviewed {
 		return prompt, !trusted, nil
 	}
@@ -90,13 +90,13 @@ func (s *issueSync) belongsInDiscussion(ctx context.Context, item, request timel
 // with its file and lines.
 func (s *issueSync) request(ctx context.Context, item timelineItem) (string, error) {
 	if item.kind != reviewed {
-		return s.clean(item.body), nil
+		return s.quote(github.CommentBody(item.id), item.body), nil
 	}
 	heading := fmt.Sprintf("A review of pull request #%d.", s.ref.Number)
 	if item.requestsChanges {
 		heading = fmt.Sprintf("A review of pull request #%d requests changes.", s.ref.Number)
 	}
-	text := strings.TrimSpace(heading + "\n\n" + s.clean(item.body))
+	text := strings.TrimSpace(heading + "\n\n" + s.quote(github.ReviewBody(s.ref.Number, item.id), item.body))
 	for _, comment := range item.onDiff {
 		earlier, err := s.threadBefore(ctx, comment)
 		if err != nil {
@@ -104,7 +104,8 @@ func (s *issueSync) request(ctx context.Context, item timelineItem) (string, err
 		}
 		// Each part is cleaned by itself, so that an unclosed HTML comment in one cannot hide the next.
 		location := s.cleanPlain(untrusted.Line(comment.Path, 500)) + linesOf(comment)
-		text += separator + location + ":\n\n" + s.hunkOf(comment) + earlier + s.clean(comment.Body)
+		said := s.quote(github.ReviewCommentBody(comment.ID), comment.Body)
+		text += separator + location + ":\n\n" + s.hunkOf(comment) + earlier + said
 	}
 	return untrusted.Clip(text, maxReviewBytes), nil
 }
@@ -121,7 +122,7 @@ func (s *issueSync) threadBefore(ctx context.Context, reply github.ReviewComment
 			return "", err
 		}
 		if writer {
-			quoted := strings.ReplaceAll(s.clean(c.Body), "\n", "\n> ")
+			quoted := strings.ReplaceAll(s.quote(github.ReviewCommentBody(c.ID), c.Body), "\n", "\n> ")
 			text += "Earlier, " + c.Author.Login + " wrote:\n> " + quoted + "\n\n"
 		}
 	}

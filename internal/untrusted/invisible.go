@@ -36,6 +36,9 @@ func Visible(text string) string {
 
 // IsInvisible reports whether a character has no glyph of its own. Line feeds and tabs count as visible.
 func IsInvisible(r rune) bool {
+	if ' ' <= r && r <= '~' { // The tables below are too slow for a log of megabytes.
+		return false
+	}
 	return r != '\n' && r != '\t' && !unicode.Is(unicode.Prepended_Concatenation_Mark, r) &&
 		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

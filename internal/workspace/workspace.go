@@ -95,7 +95,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	}
 	w.lazySandbox = &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{
 		Work:    w.work,
-		Mounts:  []sandbox.Mount{w.objects},
+		Mounts:  []sandbox.Mount{w.objects, w.attachmentsMount()},
 		Scratch: dir,
 		HomeDir: filepath.Join(files, "home"),
 		Network: c.Network,
@@ -134,6 +134,9 @@ func (w *Workspace) populate(ctx context.Context, c Checkout, m *Manager) error 
 		return err
 	}
 	if err := os.MkdirAll(w.spec.HomeDir, 0o700); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.attachmentsMount().Host, 0o755); err != nil {
 		return err
 	}
 	if err := w.serveOrigin(c.Origin); err != nil {

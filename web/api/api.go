@@ -63,6 +63,9 @@ var ConfigureFrameworks = sync.OnceFunc(func() {
 		if status == http.StatusInternalServerError && len(causes) > 0 {
 			return httpx.ProblemOf(errors.Join(causes...), httpx.LogAttributes(humagin.Unwrap(ctx))...)
 		}
+		if status == http.StatusRequestEntityTooLarge {
+			return httpx.ProblemOf(&http.MaxBytesError{Limit: ctx.Operation().MaxBodyBytes})
+		}
 		return apiError(status, message, causes...)
 	}
 	huma.DefaultArrayNullable = false
@@ -73,9 +76,6 @@ const maxFieldErrors = 20
 
 // apiError replaces huma's errors, which quote the values that they refuse, tokens included.
 func apiError(status int, message string, causes ...error) huma.StatusError {
-	if status == http.StatusRequestEntityTooLarge {
-		return httpx.ProblemOf(&http.MaxBytesError{Limit: httpx.MaxBodyBytes})
-	}
 	p := httpx.NewProblem(status, untrusted.Sentence(message))
 	for _, cause := range causes[:min(len(causes), maxFieldErrors)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
@@ -209,6 +209,9 @@ func (h *handlers) recordRequirement(_ *huma.OpenAPI, op *huma.Operation) {
 	path := strings.NewReplacer("{", ":", "}", "").Replace(op.Path)
 	needs, _ := op.Metadata[requirementKey].(httpx.Requirement)
 	h.routes.Require(op.Method, path, needs)
+	if op.MaxBodyBytes == httpx.MaxUploadBytes {
+		h.routes.AllowUploads(op.Method, path)
+	}
 }
 
 type response[T any] struct{ Body T }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -131,6 +132,7 @@ type draftCommentList struct {
 
 type reviewNote struct {
 	Prompt string `json:"prompt,omitempty" doc:"A note that goes before the comments"`
+	WithAttachments
 }
 
 func draftCommentOf(c store.LineComment) draftComment {
@@ -172,7 +174,7 @@ func (h *handlers) routeDecisionAPI(api huma.API) {
 			return h.review.WithdrawApproval(ctx, httpx.VisitorIn(ctx).User, in.ID)
 		})
 	registerTask(h, api,
-		operation("POST "+taskRoute+"/request-changes", httpx.TaskWriter, http.StatusOK, "Request changes"),
+		withUploads(operation("POST "+taskRoute+"/request-changes", httpx.TaskWriter, http.StatusOK, "Request changes")),
 		withNote(h.review.RequestChanges))
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/dismiss-request", httpx.TaskAdmin, http.StatusOK, "Dismiss a change request"),
@@ -191,13 +193,16 @@ type noteInput struct {
 
 // withNote returns the handler of a verb that sends the caller's draft comments after an optional note.
 func withNote(
-	send func(ctx context.Context, by store.User, id, note string) (task.Task, error),
+	send review.Sender,
 ) func(context.Context, *noteInput) (task.Task, error) {
 	return func(ctx context.Context, in *noteInput) (task.Task, error) {
 		if in.Body == nil {
 			in.Body = &reviewNote{}
 		}
-		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt)
+		if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
+			return task.Task{}, err
+		}
+		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt, in.Body.Attachments...)
 	}
 }
 
@@ -231,7 +236,7 @@ func (h *handlers) routeCommentAPI(api huma.API) {
 			return h.listDrafts(ctx, in.ID)
 		})
 	registerTask(h, api,
-		operation("POST "+taskRoute+"/send-comments", httpx.TaskWriter, http.StatusOK, "Send your draft comments"),
+		withUploads(operation("POST "+taskRoute+"/send-comments", httpx.TaskWriter, http.StatusOK, "Send your draft comments")),
 		withNote(h.review.SendComments))
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -25,29 +26,30 @@ type TaskFields struct {
 	ArchivedAt   *time.Time      `json:"archived_at"`
 	CustomAgent  *agentReference `json:"custom_agent"`
 
-	Phase       task.Phase     `json:"phase"`
-	Reason      string         `json:"reason"`
-	Attempts    int            `json:"attempts"`
-	BaseRef     string         `json:"base_ref"`
-	HeadRef     string         `json:"head_ref"`
-	HeadSHA     string         `json:"head_sha"`
-	PushedSHA   string         `json:"pushed_sha"`
-	Summary     string         `json:"summary" doc:"The agent's own account, which is no evidence"`
-	Pictures    []citedPicture `json:"pictures" doc:"The images that the agent cited in its summaries"`
-	Issue       *githubLink    `json:"issue"`
-	PullRequest *githubLink    `json:"pull_request"`
-	Escalation  *escalation    `json:"escalation"`
-	Question    *question      `json:"question"`
-	HeldPush    *heldPush      `json:"held_push"`
-	Usage       usageAnswer    `json:"usage"`
-	Conflicted  bool           `json:"conflicted" doc:"Whether the branch conflicts with its base"`
-	Behind      bool           `json:"behind" doc:"Whether the base has commits that the branch lacks"`
-	Owners      []string       `json:"owners" doc:"The claimant, else the code owners, else the requester"`
-	Claimant    *assignee      `json:"claimant"`
-	Size        task.Size      `json:"size"`
-	Evidence    taskEvidence   `json:"evidence"`
-	Plan        *planAnswer    `json:"plan"`
-	Warnings    []warning      `json:"warnings" doc:"What was open at submission, and may be the same work"`
+	Phase       task.Phase         `json:"phase"`
+	Reason      string             `json:"reason"`
+	Attempts    int                `json:"attempts"`
+	BaseRef     string             `json:"base_ref"`
+	HeadRef     string             `json:"head_ref"`
+	HeadSHA     string             `json:"head_sha"`
+	PushedSHA   string             `json:"pushed_sha"`
+	Summary     string             `json:"summary" doc:"The agent's own account, which is no evidence"`
+	Pictures    []citedPicture     `json:"pictures" doc:"The images that the agent cited in its summaries"`
+	Issue       *githubLink        `json:"issue"`
+	PullRequest *githubLink        `json:"pull_request"`
+	Escalation  *escalation        `json:"escalation"`
+	Question    *question          `json:"question"`
+	HeldPush    *heldPush          `json:"held_push"`
+	Usage       usageAnswer        `json:"usage"`
+	Conflicted  bool               `json:"conflicted" doc:"Whether the branch conflicts with its base"`
+	Behind      bool               `json:"behind" doc:"Whether the base has commits that the branch lacks"`
+	Owners      []string           `json:"owners" doc:"The claimant, else the code owners, else the requester"`
+	Claimant    *assignee          `json:"claimant"`
+	Size        task.Size          `json:"size"`
+	Evidence    taskEvidence       `json:"evidence"`
+	Plan        *planAnswer        `json:"plan"`
+	Warnings    []warning          `json:"warnings" doc:"Open work that may be the same, and images that go unseen"`
+	Attachments []event.Attachment `json:"attachments" doc:"The files that people have sent"`
 }
 
 type taskDetail struct {
@@ -162,6 +164,7 @@ func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Evidence:    evidenceOf(t),
 		Plan:        planOf(t),
 		Warnings:    warningsOf(t),
+		Attachments: httpx.OrEmpty(t.Attachments),
 	}
 	fields.Pictures = picturesOf(t, fields.URL)
 	if t.Agent != "" {

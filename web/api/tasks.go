@@ -43,18 +43,21 @@ type submission struct {
 	HeadRef           string `json:"head_ref,omitempty" doc:"A branch to go on with, in place of a new one"`
 	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
 	PlanFirst         *bool  `json:"plan_first,omitempty" doc:"The agent proposes a plan, and edits once it is approved. The default is the repository's"`
+	WithAttachments
 	AgentOptions
 	Provider json.RawMessage `json:"provider,omitempty" doc:"Always refused"`
 }
 
 type message struct {
 	Prompt string `json:"prompt"`
+	WithAttachments
 }
 
 type questionReply struct {
 	QuestionID string `json:"question_id"`
 	Approve    *bool  `json:"approve,omitempty" doc:"Required for a call that waits for approval"`
 	Text       string `json:"answer,omitempty" doc:"Required for a question. With a denial, it says what to do instead"`
+	WithAttachments
 }
 
 // TaskQuery has the parameters of GitHub's listing.
@@ -91,26 +94,40 @@ type taskListAnswer struct {
 }
 
 func (h *handlers) routeTaskAPI(api huma.API) {
-	registerTask(h, api, operation("POST "+repositoryTasksRoute, httpx.RepoWriter, http.StatusCreated, "Submit a task"),
+	registerTask(h, api,
+		withUploads(operation("POST "+repositoryTasksRoute, httpx.RepoWriter, http.StatusCreated, "Submit a task")),
 		h.submitFromAPI)
 	registerTask(h, api, operation("GET "+taskRoute, httpx.TaskReader, http.StatusOK, "Get a task"),
 		func(ctx context.Context, in *TaskPath) (task.Task, error) { return h.store.Task(ctx, in.ID) })
 	registerTask(h, api,
 		operation("GET "+repositoryTasksRoute+"/{id}", repoAndTaskReader, http.StatusOK, "Get a task of a repository"),
 		h.findTaskInRepository)
-	registerTask(h, api, operation("POST "+taskRoute+"/messages", httpx.TaskWriter, http.StatusOK, "Send a message"),
+	registerTask(h, api,
+		withUploads(operation("POST "+taskRoute+"/messages", httpx.TaskWriter, http.StatusOK, "Send a message")),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body message
 		}) (task.Task, error) {
-			return h.tasks.SendMessage(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt)
+			if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
+				return task.Task{}, err
+			}
+			return h.tasks.SendMessage(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt, in.Body.Attachments...)
 		})
-	registerTask(h, api, operation("POST "+taskRoute+"/answer", httpx.TaskWriter, http.StatusOK, "Answer a question"),
+	registerTask(h, api,
+		withUploads(operation("POST "+taskRoute+"/answer", httpx.TaskWriter, http.StatusOK, "Answer a question")),
 		func(ctx context.Context, in *struct {
 			TaskPath
 			Body questionReply
 		}) (task.Task, error) {
-			return h.tasks.Answer(ctx, httpx.VisitorIn(ctx).User, in.ID, delegate.Reply(in.Body))
+			if err := delegate.CheckLength("answer", in.Body.Text); err != nil {
+				return task.Task{}, err
+			}
+			return h.tasks.Answer(ctx, httpx.VisitorIn(ctx).User, in.ID, delegate.Reply{
+				QuestionID:  in.Body.QuestionID,
+				Approve:     in.Body.Approve,
+				Text:        in.Body.Text,
+				Attachments: in.Body.Attachments,
+			})
 		})
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/approve-push", httpx.TaskWriter, http.StatusOK, "Approve a push"),
@@ -172,7 +189,9 @@ func registerTask[In any](
 			return taskDetail{}, err
 		}
 		repo, err := h.repositories.OfTask(ctx, t)
-		return h.detailOf(t, repo.ID), err
+		detail := h.detailOf(t, repo.ID)
+		detail.Warnings = append(detail.Warnings, h.blindModelWarnings(ctx, t)...)
+		return detail, err
 	})
 }
 
@@ -187,6 +206,9 @@ func (h *handlers) submitFromAPI(ctx context.Context, in *struct {
 				"the repository's code to any address. Pick a model that an admin has added in Settings, with model.",
 		}
 	}
+	if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
+		return task.Task{}, err
+	}
 	options, err := in.Body.encode()
 	if err != nil {
 		return task.Task{}, err
@@ -194,6 +216,7 @@ func (h *handlers) submitFromAPI(ctx context.Context, in *struct {
 	return h.tasks.Submit(ctx, httpx.VisitorIn(ctx).User, delegate.Submission{
 		Repo:              in.name(),
 		Prompt:            in.Body.Prompt,
+		Attachments:       in.Body.Attachments,
 		BaseRef:           in.Body.BaseRef,
 		Model:             in.Body.Model,
 		Effort:            in.Body.Effort,

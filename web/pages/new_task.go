@@ -25,7 +25,7 @@ type newTaskHandlers struct {
 
 func (h *newTaskHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/new", newTaskFormUser, h.showNewTask)
-	routes.Post("/tasks/new", newTaskSubmitter, h.submitTask)
+	routes.PostWithUploads("/tasks/new", newTaskSubmitter, h.submitTask)
 	routes.Get("/tasks/new/agents", queriedRepoReader, h.showAgentOptions)
 }
 
@@ -37,7 +37,7 @@ func newTaskFormUser(c *gin.Context) []access.Permission {
 	return httpx.SignedIn(c)
 }
 
-// newTaskSubmitter is for sending that form, which may take its agent options from another task.
+// newTaskSubmitter is for sending that form, which may take its agent options and attachments from another task.
 func newTaskSubmitter(c *gin.Context) (needed []access.Permission) {
 	if original := c.PostForm("options_of"); original != "" {
 		needed = append(needed, access.OnTask(original, store.Reader))
@@ -56,6 +56,8 @@ type newTaskView struct {
 	// Key is an idempotency key, so that a double click creates one task.
 	Key      string
 	ForAdmin bool
+	// Original is the task that the form started as a copy of, if any.
+	Original task.Task
 	// Duplicates are open tasks that look like the same work, so this one was not started. Sending the form again
 	// starts it anyway.
 	Duplicates []task.Duplicate
@@ -83,8 +85,9 @@ func (h *newTaskHandlers) showNewTask(c *gin.Context) error {
 		if !from.OnDefaultBranch {
 			values.Set("base_ref", from.BaseRef)
 		}
-		if from.AgentOptions != nil {
-			values.Set("options_of", from.ID)
+		values.Set("options_of", from.ID)
+		for _, a := range from.PromptAttachments {
+			values.Add("keep", a.ID)
 		}
 		if from.PlanFirst() {
 			values.Set("plan_first", "yes")
@@ -97,17 +100,18 @@ func (h *newTaskHandlers) showNewTask(c *gin.Context) error {
 }
 
 func (h *newTaskHandlers) submitTask(c *gin.Context) error {
-	var original task.Task
-	if id := c.PostForm("options_of"); id != "" {
-		var err error
-		original, err = h.store.Task(c.Request.Context(), id)
-		if err != nil {
-			return err
-		}
+	original, err := h.originalTask(c, c.PostForm("options_of"))
+	if err != nil {
+		return err
+	}
+	kept, err := keptAttachments(c, h.store, original)
+	if err != nil {
+		return err
 	}
 	created, err := h.tasks.Submit(c.Request.Context(), httpx.VisitorOf(c).User, delegate.Submission{
 		Repo:              c.PostForm("repository"),
 		Prompt:            c.PostForm("prompt"),
+		Attachments:       append(kept, httpx.UploadsOf(c)...),
 		BaseRef:           c.PostForm("base_ref"),
 		Model:             c.PostForm("model"),
 		Effort:            c.PostForm("effort"),
@@ -128,6 +132,14 @@ func (h *newTaskHandlers) submitTask(c *gin.Context) error {
 	}
 	httpx.Redirect(c, "/tasks/"+created.ID)
 	return nil
+}
+
+// originalTask returns the task that the form is a copy of. With no ID, that is an empty one.
+func (h *newTaskHandlers) originalTask(c *gin.Context, id string) (task.Task, error) {
+	if id == "" {
+		return task.Task{}, nil
+	}
+	return h.store.Task(c.Request.Context(), id)
 }
 
 func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...task.Duplicate) error {
@@ -155,7 +167,12 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
 	}
 	offerEfforts(f, "As the model is set")
+	original, err := h.originalTask(c, f.Value("options_of"))
+	if err != nil {
+		return err
+	}
 	view := newTaskView{
+		Original:   original,
 		form:       f,
 		Readiness:  configured,
 		Key:        rand.Text(),

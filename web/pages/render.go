@@ -47,6 +47,9 @@ func parseTemplates(assetPrefix string) *template.Template {
 		"indent":    indent,
 		"grouped":   task.Grouped,
 		"short":     task.Short,
+
+		"attachedTo":       attachedTo,
+		"attachmentLimits": attachmentLimits,
 	}).ParseFS(templateFiles, "templates/*.html"))
 }
 

@@ -27,8 +27,8 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/files", httpx.TaskReader, h.showFiles)
 	routes.Get("/tasks/:id/files/part", httpx.TaskReader, h.showFilesPart)
 	routes.Post("/tasks/:id/comments", httpx.TaskWriter, h.saveComment)
-	routes.Post("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments(h.review.SendComments))
-	routes.Post("/tasks/:id/request-changes", httpx.TaskWriter, h.sendComments(h.review.RequestChanges))
+	routes.PostWithUploads("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments(h.review.SendComments))
+	routes.PostWithUploads("/tasks/:id/request-changes", httpx.TaskWriter, h.sendComments(h.review.RequestChanges))
 	routes.Post("/tasks/:id/dismiss-request", httpx.TaskAdmin, h.dismissRequest)
 	routes.Post("/tasks/:id/withdraw-approval", httpx.TaskWriter, h.taskPage.actionHandler(h.review.WithdrawApproval))
 	routes.Post("/tasks/:id/merge", httpx.TaskWriter, h.merge)
@@ -59,11 +59,10 @@ func (h *reviewHandlers) dismissRequest(c *gin.Context) error {
 }
 
 // sendComments returns the handler of a verb that sends the visitor's draft comments after a note.
-func (h *reviewHandlers) sendComments(
-	send func(ctx context.Context, by store.User, id, note string) (task.Task, error),
-) httpx.Handler {
+func (h *reviewHandlers) sendComments(send review.Sender) httpx.Handler {
 	return func(c *gin.Context) error {
-		t, err := send(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+		t, err := send(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"),
+			httpx.UploadsOf(c)...)
 		if err != nil {
 			return h.renderFiles(c, err)
 		}

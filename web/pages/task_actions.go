@@ -31,7 +31,8 @@ func (h *taskHandlers) actionHandler(verb delegate.Verb) httpx.Handler {
 }
 
 func (h *taskHandlers) sendMessage(c *gin.Context) error {
-	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"))
+	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"),
+		httpx.UploadsOf(c)...)
 	if err != nil {
 		refused := newForm(c, "message", nil)
 		refused.refuse(c, err)
@@ -44,8 +45,9 @@ func (h *taskHandlers) sendMessage(c *gin.Context) error {
 func (h *taskHandlers) sendAnswer(c *gin.Context) error {
 	typed := c.PostForm("answer")
 	reply := delegate.Reply{
-		QuestionID: c.PostForm("question_id"),
-		Text:       strings.TrimSpace(c.PostForm("choice") + "\n\n" + typed),
+		QuestionID:  c.PostForm("question_id"),
+		Text:        strings.TrimSpace(c.PostForm("choice") + "\n\n" + typed),
+		Attachments: httpx.UploadsOf(c),
 	}
 	if decision := c.PostForm("decision"); decision != "" {
 		reply.Approve = new(decision == "approve")

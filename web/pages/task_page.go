@@ -32,8 +32,8 @@ func (h *taskHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/log", httpx.TaskReader, h.showEarlierEntries)
 	routes.Get("/tasks/:id/diff", httpx.TaskReader, h.showMoreDiff)
 	routes.Get("/tasks/:id/attachments/:attachment", httpx.TaskReader, h.showAttachment)
-	routes.Post("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
-	routes.Post("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
+	routes.PostWithUploads("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
+	routes.PostWithUploads("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
 	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
 	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
 	routes.Post("/tasks/:id/delete", httpx.AdminOnly, h.deleteTask)
@@ -131,11 +131,15 @@ func (h *taskHandlers) loadTask(ctx context.Context, id string) (task.Task, erro
 }
 
 func (h *taskHandlers) showAttachment(c *gin.Context) error {
-	image, err := h.resources.LoadImage(c.Request.Context(), c.Param("id"), c.Param("attachment"))
+	file, err := h.resources.LoadAttachment(c.Request.Context(), c.Param("id"), c.Param("attachment"))
 	if err != nil {
 		return err
 	}
-	c.Header("Cache-Control", image.CacheControl)
-	c.Data(http.StatusOK, image.ContentType, image.Body)
+	if c.Request.URL.Query().Has("thumbnail") {
+		file.Shrink()
+	}
+	c.Header("Cache-Control", file.CacheControl)
+	c.Header("Content-Disposition", file.Disposition)
+	c.Data(http.StatusOK, file.ContentType, file.Body)
 	return nil
 }

@@ -1,4 +1,5 @@
 import { followRepository } from "./agents.js";
+import { acceptAttachments } from "./attachments.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
 import { enhanceQueue } from "./queue.js";
@@ -6,6 +7,7 @@ import { reviewFiles } from "./review.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
 
 showLocalTimes(document);
+acceptAttachments(); // First, so that the other listeners see which forms it sends itself.
 enhanceForms();
 loadOnClick();
 

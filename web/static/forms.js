@@ -53,8 +53,9 @@ function keepText(form) {
   box.addEventListener("input", () => {
     sessionStorage.setItem(form.action, box.value);
   });
-  form.addEventListener("submit", () => {
-    sessionStorage.removeItem(form.action);
+  // A form with files stays on the page until it is accepted, and forgets its text only then.
+  document.addEventListener("submit", ({ target, defaultPrevented }) => {
+    if (target === form && !defaultPrevented) sessionStorage.removeItem(form.action);
   });
 }
 

@@ -1,10 +1,18 @@
 package client
 
-import "context"
+import (
+	"context"
+
+	"github.com/handoff/handoff/internal/attachment"
+)
 
 // Steer sends a task a message, which resumes it if it is idle.
-func (c *Client) Steer(ctx context.Context, id, message string) (Task, error) {
-	return c.act(ctx, id, "messages", map[string]any{"prompt": message})
+func (c *Client) Steer(ctx context.Context, id, message string, files ...attachment.Upload) (Task, error) {
+	body := map[string]any{"prompt": message}
+	if len(files) > 0 {
+		body["attachments"] = files
+	}
+	return c.act(ctx, id, "messages", body)
 }
 
 // Stop halts a task.

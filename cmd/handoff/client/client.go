@@ -21,8 +21,10 @@ import (
 const (
 	// requestTimeout is long because the server fetches the repository when a submission names an agent.
 	requestTimeout = 2 * time.Minute
-	maxRedirects   = 5
-	fixURL         = "Set HANDOFF_URL to the server's address, such as https://handoff.example.com."
+	// timePerMebibyte is added for sending attachments.
+	timePerMebibyte = 2 * time.Second
+	maxRedirects    = 5
+	fixURL          = "Set HANDOFF_URL to the server's address, such as https://handoff.example.com."
 )
 
 // ErrUnauthorized means that the token is missing, or that the server does not know it.
@@ -131,7 +133,7 @@ func (c *Client) refusalIn(response *http.Response) error {
 }
 
 func (c *Client) call(ctx context.Context, method, path string, body []byte, answer any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout+time.Duration(len(body)>>20)*timePerMebibyte)
 	defer cancel()
 	content, err := c.send(ctx, method, path, "application/json", body)
 	if err != nil {

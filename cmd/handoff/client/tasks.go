@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -88,6 +89,8 @@ type Submission struct {
 	Agent             string `json:"custom_agent,omitempty"`
 	CreatePullRequest bool   `json:"create_pull_request"`
 	PlanFirst         *bool  `json:"plan_first,omitempty"`
+
+	Attachments []attachment.Upload `json:"attachments,omitempty"`
 }
 
 func taskPath(id string) string { return "/agents/tasks/" + url.PathEscape(id) }

@@ -175,7 +175,7 @@ func (c *call) routeInRepo(route route) reply {
 	if failure, failed := c.checkToken(route); failed {
 		return failure
 	}
-	return route.handle(c)
+	return c.withHTML(route.handle(c))
 }
 
 func (c *call) may(permission Permission) bool { return c.accessTo(c.repo) >= permission }

@@ -35,6 +35,10 @@ func (c *call) checkComment() (failure reply, failed bool) {
 
 func listComments(c *call) reply { return ok(each(pageOf(c, c.issue.comments), c.commentJSON)) }
 
+func getComment(c *call) reply {
+	return c.atComment(func(at int) reply { return ok(c.commentJSON(c.issue.comments[at])) })
+}
+
 func createComment(c *call) reply {
 	if failure, failed := c.checkComment(); failed {
 		return failure

@@ -170,6 +170,26 @@ func listReviewComments(c *call) reply {
 		func(comment ReviewComment) object { return c.issue.reviewCommentJSON(comment) }))
 }
 
+func getReview(c *call) reply {
+	for _, v := range c.issue.pull.reviews {
+		if c.pathHasID("review_id", v.id) {
+			return ok(c.issue.reviewJSON(v))
+		}
+	}
+	return notFound
+}
+
+func getReviewComment(c *call) reply {
+	for _, i := range filter(c.repo.issues, func(i *issue) bool { return i.pull != nil }) {
+		for _, comment := range i.pull.comments {
+			if c.pathHasID("comment_id", comment.ID) {
+				return ok(i.reviewCommentJSON(comment))
+			}
+		}
+	}
+	return notFound
+}
+
 func reactToReviewComment(c *call) reply {
 	isNamed := func(comment ReviewComment) bool { return c.pathHasID("comment_id", comment.ID) }
 	for _, i := range filter(c.repo.issues, func(i *issue) bool { return i.pull != nil }) {

@@ -50,6 +50,7 @@ var routes = []route{
 
 	{http.MethodGet, repoPath + "/issues", Read, listIssues},
 	{http.MethodPost, repoPath + "/issues", Read, createIssue},
+	{http.MethodGet, repoPath + "/issues/comments/{comment_id}", Read, getComment},
 	{http.MethodPatch, repoPath + "/issues/comments/{comment_id}", Read, editComment},
 	{http.MethodDelete, repoPath + "/issues/comments/{comment_id}", Read, deleteComment},
 	{http.MethodPost, repoPath + "/issues/comments/{comment_id}/reactions", Read, reactToComment},
@@ -78,6 +79,8 @@ var routes = []route{
 	{http.MethodGet, pullPath + "/reviews", Read, listReviews},
 	{http.MethodPost, pullPath + "/reviews", Read, createReview},
 	{http.MethodPut, pullPath + "/reviews/{review_id}/dismissals", Write, dismissReview},
+	{http.MethodGet, pullPath + "/reviews/{review_id}", Read, getReview},
+	{http.MethodGet, repoPath + "/pulls/comments/{comment_id}", Read, getReviewComment},
 	{http.MethodGet, pullPath + "/comments", Read, listReviewComments},
 	{http.MethodPost, repoPath + "/pulls/comments/{comment_id}/reactions", Read, reactToReviewComment},
 	{http.MethodPost, pullPath + "/requested_reviewers", Write, requestReviewers},

@@ -47,6 +47,7 @@ type Server struct {
 	held        []int
 	clockOffset time.Duration
 	advisories  []Advisory
+	uploads     map[string]upload
 
 	apps                    []*App
 	tokens                  []*installationToken
@@ -94,6 +95,7 @@ func Start(dir string) (*Server, error) {
 		rateLimit:     defaultRateLimit,
 		users:         map[string]User{},
 		repos:         map[string]*Repo{},
+		uploads:       map[string]upload{},
 		formerNames:   map[string]*Repo{},
 		allowances:    map[string]*allowance{},
 		manifestCodes: map[string]*App{},
@@ -133,6 +135,10 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 		s.serveGit(w, r)
 	case lfsEndpoint.MatchString(r.URL.Path):
 		s.serveLFS(w, r)
+	case strings.HasPrefix(r.URL.Path, uploadsPath):
+		s.serveUpload(w, r)
+	case strings.HasPrefix(r.URL.Path, signedPath):
+		s.serveSignedUpload(w, r)
 	default:
 		s.pages.ServeHTTP(w, r)
 	}

@@ -8,7 +8,7 @@ import (
 	"net/http"
 
 	"github.com/handoff/handoff/internal/access"
-	"github.com/handoff/handoff/internal/delegate"
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
@@ -83,8 +83,8 @@ func ProblemOf(err error, attributes ...any) *Problem {
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return NewProblem(http.StatusRequestEntityTooLarge, fmt.Sprintf(
-			"The request is larger than %d MB, so nothing was saved. A prompt can have up to %d characters.",
-			tooLarge.Limit>>20, delegate.MaxPromptLength,
+			"The request is larger than %d MB, so nothing was saved. A message can have %d attachments of %d MB.",
+			tooLarge.Limit>>20, attachment.MaxFiles, attachment.MaxBytes>>20,
 		))
 	}
 	for cause, status := range statuses {

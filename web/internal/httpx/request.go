@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	// MaxBodyBytes fits the longest prompt however it is escaped, so that a prompt that is a little too long
-	// comes back in its form.
+	// MaxBodyBytes is the limit for a request that cannot have attachments.
 	MaxBodyBytes = 4 << 20
 	// BodyTimeout is how long a client may take to send a request's body.
 	BodyTimeout = time.Minute

@@ -17,8 +17,9 @@ type Routes struct {
 	// Fail answers a request whose handler returned an error.
 	Fail func(*gin.Context, error)
 
-	// requirements is keyed by method and path, as in "GET /tasks/:id".
+	// These are keyed by method and path, as in "GET /tasks/:id".
 	requirements map[string]Requirement
+	withUploads  map[string]bool
 }
 
 // Get registers a private GET route.

@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Gin's MessagePack codec is unused, and large.
 BUILD := go build -tags nomsgpack -ldflags "-X main.version=$(VERSION)" -o bin/
 
-.PHONY: run demo build bench dist test-dist test test-live test-quick chaos fuzz catalogue fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
+.PHONY: run demo build bench dist test-dist test-sdks test test-live test-quick chaos fuzz catalogue fmt lint test-go test-unprivileged test-browser runtime-tools test-tools
 
 run: runtime-tools
 	$(BUILD) ./cmd/handoff
@@ -32,6 +32,16 @@ dist:
 # Apart from `test`, since each way to install compiles everything again.
 test-dist: runtime-tools dist
 	go test -tags dist -count=1 -timeout=20m ./e2e -run DoesTheMainJob
+
+# Apart from `test`, since it needs Python, a JDK and Maven, and installing the three SDKs takes about a minute.
+SDKS := $(CURDIR)/.tools/sdks
+test-sdks: runtime-tools build
+	go build -C e2e/testdata/sdks/go -o $(SDKS)/go-client
+	python3 -m venv $(SDKS)/python
+	$(SDKS)/python/bin/pip install --quiet -r e2e/testdata/sdks/python/requirements.txt
+	rm -rf $(SDKS)/java
+	mvn --quiet -f e2e/testdata/sdks/java dependency:copy-dependencies -DoutputDirectory=$(SDKS)/java
+	go test -tags sdks -count=1 ./e2e -run TestTheOfficialSDKs -binary=$(CURDIR)/bin/handoff
 
 # The compiler, the linker and the linters spend a quarter of their time collecting garbage.
 test: export GOGC := 300

@@ -51,7 +51,7 @@ func (s *Models) lookUpModel(ctx context.Context, name string) (m settings.Model
 	return m, false, err
 }
 
-// AddModel sends a small request to a new model, and stores the model if it answers. An empty name means the provider's
+// AddModel tests a new model with a tool call, and stores the model if it passes. An empty name means the provider's
 // name for the model.
 func (s *Models) AddModel(ctx context.Context, name string, change ModelChange) (settings.Model, error) {
 	m := change.appliedTo(settings.Model{})

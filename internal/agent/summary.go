@@ -21,7 +21,7 @@ const (
 
 // summarise has the model sum up the conversation, so that the summary can replace the older messages.
 func (r *run) summarise(ctx context.Context, older []model.Message) (string, error) {
-	// Only a request that extends the previous one is read from the cache. It cannot forbid calls, or leave anything out.
+	// The first request extends the previous one and does not forbid calls, so that it is read from the cache.
 	if r.contextTokens() < r.model.Window {
 		reply, err := r.askForSummary(ctx, r.nextRequest(), summaryPrompt)
 		if err != nil && !errors.Is(err, model.ErrContextFull) {

@@ -39,7 +39,11 @@ func TestAResultHoldsItsImagesOnlyWhereTheServerTakesThem(t *testing.T) {
 	req.Messages[2].Images = []model.Image{picture("shot")}
 
 	gateway := model.Config{Provider: model.Anthropic, Model: "claude-sonnet-5-5", BaseURL: "http://127.0.0.1"}
-	assert.Contains(t, record(t, gateway).send(t, req), `"content":[{"type":"text","text":"result of a"},{"type":"image"`)
+	assert.Contains(
+		t,
+		record(t, gateway).send(t, req),
+		`"content":[{"type":"text","text":"result of a"},{"type":"image"`,
+	)
 	gateway.Model = "qwen"
 	assert.Contains(t, record(t, gateway).send(t, req), label)
 

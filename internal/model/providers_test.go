@@ -137,7 +137,11 @@ func TestToolsThatAreLoadedLaterLeaveAnthropicsCachedToolsAlone(t *testing.T) {
 	req := answered(task(), called("load", "other"))
 	req.Tools = append(req.Tools, model.Tool{Name: "click", Schema: req.Tools[0].Schema, LoadedBy: "load"})
 	body := r.send(t, req)
-	assert.Contains(t, body, before+`,{"name":"click","description":"","input_schema":{"type":"object"},"defer_loading":true}]`)
+	assert.Contains(
+		t,
+		body,
+		before+`,{"name":"click","description":"","input_schema":{"type":"object"},"defer_loading":true}]`,
+	)
 	assert.Contains(t, body, `"tool_use_id":"load","content":[{"type":"tool_reference","tool_name":"click"}]`)
 	assert.Contains(t, body, `"result of other"},{"type":"text","text":"The result of call load:\nresult of load"}`)
 

@@ -13,10 +13,15 @@ func newResponses(cfg Config, base url.URL) Client {
 		// Without a limit, this API allows as much as the model can write.
 		outputLimit: cfg.MaxOutputTokens,
 		protocol: protocol{
-			encode:         encodeResponses,
-			assemble:       newResponsesAssembler,
-			staleReasoning: []string{"encrypted_content", "encrypted content", "'reasoning'", "items are not persisted"},
-			quirks:         []quirk{noSummaries, noEncryption, noCacheMarks, noImagesInResults},
+			encode:   encodeResponses,
+			assemble: newResponsesAssembler,
+			staleReasoning: []string{
+				"encrypted_content",
+				"encrypted content",
+				"'reasoning'",
+				"items are not persisted",
+			},
+			quirks: []quirk{noSummaries, noEncryption, noCacheMarks, noImagesInResults},
 		},
 	}
 }

@@ -92,7 +92,9 @@ func (r *Request) returnImagesToResults() {
 		if m.Role != model.RoleUser || m.Images == nil {
 			continue
 		}
-		isSource := func(result model.Message) bool { return m.Text == "Images in the result of call "+result.CallID+":" }
+		isSource := func(result model.Message) bool {
+			return m.Text == "Images in the result of call "+result.CallID+":"
+		}
 		if source := slices.IndexFunc(r.Messages[:i], isSource); source >= 0 {
 			r.Messages[source].Images = m.Images
 			r.Messages = slices.Delete(r.Messages, i, i+1)

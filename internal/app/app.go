@@ -66,8 +66,14 @@ func New(db *store.Store, env settings.Env) *Services {
 		Automations: &delegate.Automations{
 			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks,
 		},
-		Review:   reviews,
-		Memories: &review.Memories{Store: db, Settings: config, Repositories: repos, Branches: branches, Review: reviews},
+		Review: reviews,
+		Memories: &review.Memories{
+			Store:        db,
+			Settings:     config,
+			Repositories: repos,
+			Branches:     branches,
+			Review:       reviews,
+		},
 		Webhooks: &trigger.Webhooks{Store: db, Settings: config, Access: checker, Identities: identities},
 	}
 }

@@ -38,6 +38,7 @@ func checkerOf(contents files) *Checker {
 
 func TestCitationsFollowTheirLinesOrGoStale(t *testing.T) {
 	with := func(old, text string) files { return files{"cart.go": strings.Replace(cart, old, text, 1)} }
+	fromWindows := "\uFEFF" + strings.ReplaceAll(cart, "\n", "\r\n")
 	for name, c := range map[string]struct {
 		cited string
 		now   files
@@ -46,7 +47,7 @@ func TestCitationsFollowTheirLinesOrGoStale(t *testing.T) {
 	}{
 		"unchanged":        {"cart.go:7-8", files{"cart.go": cart}, "cart.go:7-8"},
 		"moved down":       {"cart.go:7-8", files{"cart.go": "// A\n// B\n" + cart}, "cart.go:9-10"},
-		"CRLF and BOM":     {"cart.go:1", files{"cart.go": "\uFEFF" + strings.ReplaceAll(cart, "\n", "\r\n")}, "cart.go:1"},
+		"CRLF and BOM":     {"cart.go:1", files{"cart.go": fromWindows}, "cart.go:1"},
 		"no last newline":  {"cart.go:10-12", files{"cart.go": strings.TrimSpace(cart)}, "cart.go:10-12"},
 		"realigned":        {"cart.go:8", with("const unit = ", "  const unit   = "), "cart.go:8"},
 		"neighbour edited": {"cart.go:8", with("cents", "pence"), "cart.go:8"},

@@ -109,7 +109,11 @@ func TestRecallPutsRelevantFactsAndLessonsFirstWithinTheBudget(t *testing.T) {
 func TestAddToListsEachFactOnce(t *testing.T) {
 	cents := Memory{Fact: "Use cents.", Citations: []Citation{{Path: "a.go"}, {Path: "a.go", Line: 9}}}
 	first := List{cents}.AddTo("# Shop\r\nBe brief.")
-	assert.Equal(t, "# Shop\r\nBe brief.\r\n\r\n## Learned from earlier work\r\n\r\n- Use cents. (see `a.go`)\r\n", first)
+	assert.Equal(
+		t,
+		"# Shop\r\nBe brief.\r\n\r\n## Learned from earlier work\r\n\r\n- Use cents. (see `a.go`)\r\n",
+		first,
+	)
 	assert.Equal(t, first, List{cents}.AddTo(first))
 
 	second := List{cents, {Fact: "Use"}}.AddTo(first + "\r\n## Other\r\n")

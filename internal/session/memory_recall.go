@@ -71,7 +71,7 @@ func (r recaller) forReviewer(ctx context.Context, paths []string) (string, erro
 func (r recaller) choose(ctx context.Context, all memory.List, about string) (facts []event.Memory, _ error) {
 	s := r.session
 	request := memory.Request{Text: about}
-	for _, instruction := range s.rules.Config.Instructions {
+	for _, instruction := range s.rules.Instructions {
 		request.Instructions += instruction.Text + "\n"
 	}
 	checker, files := s.branch.Checker(ctx, s.task.Target())

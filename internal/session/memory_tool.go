@@ -70,7 +70,8 @@ func (p proposer) run(ctx context.Context, call model.ToolCall) (tool.Result, er
 		Fact      string
 		Citations []string
 	}
-	if json.Unmarshal(call.Arguments, &args) != nil {
+	isValid := json.Unmarshal(call.Arguments, &args) == nil
+	if !isValid {
 		return tool.Refuse("Give the fact as a string, and citations as a list of path:line strings."), nil
 	}
 	isNew, err := p.propose(ctx, args.Fact, args.Citations)
@@ -113,8 +114,9 @@ func (p proposer) propose(ctx context.Context, fact string, places []string) (is
 func (p proposer) read(ctx context.Context, name string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
 	defer cancel()
-	const script = `test -f "./$1" && git --literal-pathspecs ls-files -co --exclude-standard --error-unmatch -- "$1" ` +
-		`>/dev/null && head -c "$2" "./$1"`
+	const script = `test -f "./$1" &&
+		git --literal-pathspecs ls-files -co --exclude-standard --error-unmatch -- "$1" >/dev/null &&
+		head -c "$2" "./$1"`
 	const limit = memory.MaxFileBytes + 1
 	w := p.session.workspace
 	output := &git.CappedBuffer{Limit: limit}

@@ -69,7 +69,7 @@ func TestWebFetchGoesThroughTheFirewall(t *testing.T) {
 	id := w.submit("Read up", Call("web_fetch", Args{"url": "https://blocked.test/docs"}), Say("It was blocked."))
 	w.waitIdle(id, "in_review")
 	last := w.model.Requests("Read up")[1]
-	assert.Regexp(t, `(?s)^HTTP 403.*blocked by Handoff's firewall`, last.LastToolResult())
+	assert.Regexp(t, `(?s)^HTTP 403.*Blocked by Handoff's firewall`, last.LastToolResult())
 	assert.Regexp(t, `(?s)<surroundings>.*In the working directory: .*"price.txt"`, last.Messages[0].Text)
 	flags := w.flags(id)
 	require.Len(t, flags, 1)

@@ -108,12 +108,13 @@ function sellerRows(seller, priced, described, wanted) {
   return [...rows.values()];
 }
 
-// OpenRouter passes on a vendor's price, tiers included, which Catwalk leaves out.
+// OpenRouter passes on a maker's price. Catwalk leaves out its tiers, and may give the price of a slower service.
 function openRouterRow(model, vendorRows) {
   const row = { seller: "openrouter", name: model.id, ...abilities(model), ...catwalkPrice(model) };
   const plain = (name) => name.split("/").at(-1).replaceAll(".", "-");
-  const same = vendorRows.find((v) => plain(v.name) === plain(row.name) && v.price?.input === row.price?.input);
-  return { ...row, long_above: same?.long_above, long_price: same?.long_price };
+  const makers = ["anthropic", "openai", "google", "xai"];
+  const same = vendorRows.find((v) => makers.includes(v.seller) && plain(v.name) === plain(row.name) && v.price);
+  return same ? { ...row, price: same.price, long_above: same.long_above, long_price: same.long_price } : row;
 }
 
 function regionalRow(model) {

@@ -12,7 +12,7 @@ const maxPrice = 10_000
 // list price, if there is one. A cache price that is not set follows the input price.
 type PriceChange struct{ Input, Output, CacheRead, CacheWrite *float64 }
 
-// appliedTo returns the price to store, or nil, when a model changes from before to after. old may be nil, and so may c.
+// appliedTo returns the price to store, or nil, when a model changes from before to after. c and old may be nil.
 func (c *PriceChange) appliedTo(old *task.Price, before, after model.Config) (*task.Price, error) {
 	price := old
 	if c != nil {

@@ -35,6 +35,7 @@ func TestOnlyASellerHasAListPrice(t *testing.T) {
 		at(bedrockURL, "anthropic", "arn:aws:bedrock:r:1:p/us.anthropic.claude-opus-5"):  5.5,
 		at("https://aiplatform.googleapis.com", "anthropic", "claude-opus-4-5@20251101"): 5,
 		at("https://us-east5-aiplatform.googleapis.com", "anthropic", "claude-opus-5"):   5.5,
+		at("https://openrouter.ai/api/v1", "openai", "openai/gpt-6.1-sol"):               2,
 		at("", "anthropic", "claude-sonnet-5-9"):                                         unknown,
 		at("", "openai", "ft:gpt-4o:acme"):                                               unknown,
 		at("http://localhost:11434", "openai", "gpt-4o"):                                 unknown,

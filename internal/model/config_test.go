@@ -22,7 +22,8 @@ func TestFromEnv(t *testing.T) {
 	}{
 		"nothing": {},
 		"OpenAI's key": {
-			env: env{"OPENAI_API_KEY": " o\n"}, want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"},
+			env:  env{"OPENAI_API_KEY": " o\n"},
+			want: model.Config{Provider: "openai-responses", Model: gpt, APIKey: "o"},
 		},
 		"both keys": {
 			env:  env{"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a"},
@@ -92,14 +93,17 @@ func TestFromEnv(t *testing.T) {
 		},
 		"a cloud gets no vendor's key": {
 			env: env{
-				"HANDOFF_MODEL_CLOUD": "Bedrock", "HANDOFF_MODEL_BASE_URL": "http://localhost:1", "ANTHROPIC_API_KEY": "a",
+				"HANDOFF_MODEL_CLOUD": "Bedrock", "HANDOFF_MODEL_BASE_URL": "http://localhost:1",
+				"ANTHROPIC_API_KEY": "a",
 			},
 			want: model.Config{
-				Provider: "anthropic", Model: "global.anthropic." + claude, BaseURL: "http://localhost:1", Cloud: "bedrock",
+				Provider: "anthropic", Model: "global.anthropic." + claude, BaseURL: "http://localhost:1",
+				Cloud: "bedrock",
 			},
 		},
 		"a cloud without an address": {
-			env: env{"HANDOFF_MODEL_CLOUD": "vertex"}, problem: "HANDOFF_MODEL_BASE_URL: vertex needs a base URL such as",
+			env:     env{"HANDOFF_MODEL_CLOUD": "vertex"},
+			problem: "HANDOFF_MODEL_BASE_URL: vertex needs a base URL such as",
 		},
 		"tuning": {
 			env: env{
@@ -107,8 +111,8 @@ func TestFromEnv(t *testing.T) {
 				"HANDOFF_MODEL_IMAGES": "off", "HANDOFF_MODEL_HEADERS": "X-Team: a",
 			},
 			want: model.Config{
-				Provider: "anthropic", Model: claude, APIKey: "a", Effort: "xhigh", MaxOutputTokens: 9000, Images: "off",
-				Headers: "X-Team: a",
+				Provider: "anthropic", Model: claude, APIKey: "a", Effort: "xhigh", MaxOutputTokens: 9000,
+				Images: "off", Headers: "X-Team: a",
 			},
 		},
 		"a bad effort": {

@@ -91,6 +91,9 @@ func (e *endpoint) classify(err error) error {
 			"the model's account has no quota left (%s)", detail))
 	case r.status == http.StatusTooManyRequests:
 		return fault.Limited(r.retryAfter(), "the model's provider is limiting requests (%s)", detail)
+	case e.cfg.signsIn() && (r.status == http.StatusUnauthorized || r.status == http.StatusForbidden):
+		return fault.Widespread(fault.Permanent("Give Handoff's processes credentials that may use this model.",
+			"the model's cloud refused the machine's credentials (%s)", detail))
 	case r.status == http.StatusUnauthorized:
 		return fault.Widespread(fault.Permanent("Set a valid API key for the model.",
 			"the model's provider rejected the API key (%s)", detail))

@@ -54,13 +54,16 @@ func (cfg Config) onVertex() bool {
 		strings.HasPrefix(host, "aiplatform.") && strings.HasSuffix(host, ".rep.googleapis.com")
 }
 
+// signsIn reports whether requests carry the machine's cloud credentials.
+func (cfg Config) signsIn() bool { return cfg.Cloud != "" && cfg.APIKey == "" }
+
 // SignsInElsewhere reports whether the machine's cloud credentials would go anywhere but to that cloud, over TLS, or to
 // the machine itself.
 func (cfg Config) SignsInElsewhere() bool {
 	atCloud := map[string]bool{Bedrock: cfg.onBedrock(), Vertex: cfg.onVertex(), Azure: cfg.onAzure()}[cfg.Cloud]
 	overTLS := strings.HasPrefix(strings.ToLower(cfg.BaseURL), "https://")
 	isSafe := atCloud && overTLS || net.ParseIP(cfg.host()).IsLoopback()
-	return cfg.Cloud != "" && cfg.APIKey == "" && !isSafe
+	return cfg.signsIn() && !isSafe
 }
 
 // seller returns whose price list applies. The clouds charge the makers' prices, except for Claude in one region.

@@ -38,10 +38,14 @@ func listModels(struct{}) (any, error) {
 	config, found, err := model.FromEnv(os.Getenv)
 	models := []object{}
 	if found {
-		models = append(models, object{"id": config.Model, "name": config.Model, "capabilities": object{
+		capabilities := object{
 			"supports": object{"vision": config.SeesImages(), "reasoningEffort": len(config.EffortLevels()) > 0},
 			"limits":   object{"max_prompt_tokens": config.Window(), "max_context_window_tokens": config.Window()},
-		}})
+		}
+		models = append(models, object{
+			"id": config.Model, "name": config.Model, "capabilities": capabilities,
+			"supportedReasoningEfforts": append([]string{}, config.EffortLevels()...),
+		})
 	}
 	return object{"models": models}, err
 }

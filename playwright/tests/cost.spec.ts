@@ -13,6 +13,9 @@ test("a task on a second model stops at its budget, goes on, and shows in insigh
   };
   await signIn(page, demo.signInLink);
 
+  await page.goto(`${demo.url}/settings/budgets`);
+  await expect(page.getByLabel("Dollars for a task")).toHaveValue("20");
+
   await page.goto(`${demo.url}/settings`);
   const adding = page.locator("details", { hasText: "Add a model" });
   await adding.getByText("Add a model").click();

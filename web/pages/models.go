@@ -56,7 +56,8 @@ func modelValues(m settings.Model, own *task.Price) url.Values {
 		"provider": {m.Provider}, "model": {m.Model}, "base_url": {m.BaseURL}, "cloud": {m.Cloud},
 		"effort": {m.Effort}, "images": {m.Images}, "fallback": {m.Fallback},
 	}
-	for name, tokens := range map[string]int{"context_window": m.ContextWindow, "max_output_tokens": m.MaxOutputTokens} {
+	limits := map[string]int{"context_window": m.ContextWindow, "max_output_tokens": m.MaxOutputTokens}
+	for name, tokens := range limits {
 		if tokens != 0 {
 			values.Set(name, strconv.Itoa(tokens))
 		}

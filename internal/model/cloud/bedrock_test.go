@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -139,6 +139,7 @@ func TestBadAWSCredentialsNeedAPersonAndStayOutOfErrors(t *testing.T) {
 		assert.Equal(t, fault.Deterministic, fault.Of(err).Kind)
 	}
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+	requireRefusal("refused the machine's credentials")
 	requireRefusal("x-amz-security-token:***")
 
 	t.Setenv("AWS_ACCESS_KEY_ID", "")

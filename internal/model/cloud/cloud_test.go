@@ -72,7 +72,11 @@ func connect(t *testing.T, cfg model.Config) model.Client {
 }
 
 func ask(t *testing.T, client model.Client) (model.Reply, error) {
-	return client.Complete(t.Context(), model.Request{Messages: []model.Message{{Role: model.RoleUser, Text: "Hi"}}}, nil)
+	return client.Complete(
+		t.Context(),
+		model.Request{Messages: []model.Message{{Role: model.RoleUser, Text: "Hi"}}},
+		nil,
+	)
 }
 
 func writeFile(t *testing.T, content []byte) string {

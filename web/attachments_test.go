@@ -62,7 +62,16 @@ func (s *site) taskAt(sent reply) task.Task {
 func TestAFormsFilesAreStoredOnceAndServedSafely(t *testing.T) {
 	s := newSite(t)
 	form := url.Values{"repository": {repoName}, "prompt": {"Fix it"}, "key": {"one"}}
-	files := []string{"shot.gif", tinyGIF, "a.svg", "<svg>" + modelKey, "big.bin", strings.Repeat("\x00", 5<<20), "", ""}
+	files := []string{
+		"shot.gif",
+		tinyGIF,
+		"a.svg",
+		"<svg>" + modelKey,
+		"big.bin",
+		strings.Repeat("\x00", 5<<20),
+		"",
+		"",
+	}
 	created := s.taskAt(s.postFiles("/tasks/new", form, files...))
 	require.Len(t, created.Attachments, 3)
 	assert.Equal(t, created.ID, s.taskAt(s.postFiles("/tasks/new", form, files...)).ID, "a double click")
@@ -75,7 +84,11 @@ func TestAFormsFilesAreStoredOnceAndServedSafely(t *testing.T) {
 	assert.Equal(t, "application/octet-stream", svg.header.Get("Content-Type"))
 	assert.Equal(t, "attachment; filename=a.svg", svg.header.Get("Content-Disposition"))
 
-	assert.Contains(t, s.page("/tasks/new?from="+created.ID), `name="keep" value="`+created.Attachments[1].ID+`" checked`)
+	assert.Contains(
+		t,
+		s.page("/tasks/new?from="+created.ID),
+		`name="keep" value="`+created.Attachments[1].ID+`" checked`,
+	)
 	copied := s.taskAt(s.post("/tasks/new", url.Values{
 		"repository": {repoName}, "prompt": {"Again"}, "options_of": {created.ID}, "keep": {created.Attachments[1].ID},
 	}))

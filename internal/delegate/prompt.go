@@ -28,7 +28,11 @@ func ContentFor(
 	t task.Task, field, text string, uploads []attachment.Upload, mask func(string) string,
 ) (content Content, err error) {
 	if len(text) > attachment.MaxBytes {
-		return content, refuse.Input(field, "The text is larger than %d MB, which is the limit.", attachment.MaxBytes>>20)
+		return content, refuse.Input(
+			field,
+			"The text is larger than %d MB, which is the limit.",
+			attachment.MaxBytes>>20,
+		)
 	}
 	content.Files, err = attachment.Accept(uploads, mask)
 	if err != nil {

@@ -15,12 +15,23 @@ import (
 const MaxUnread = 50
 
 // SendMessage steers a running task, or resumes an idle one.
-func (s *Tasks) SendMessage(ctx context.Context, by store.User, id, text string, uploads ...attachment.Upload) (task.Task, error) {
+func (s *Tasks) SendMessage(
+	ctx context.Context,
+	by store.User,
+	id, text string,
+	uploads ...attachment.Upload,
+) (task.Task, error) {
 	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}}, uploads...)
 }
 
 // send cleans the text of a message, adds who sent it, and gives it to the task.
-func (s *Tasks) send(ctx context.Context, by store.User, id string, message task.MessageReceived, uploads ...attachment.Upload) (task.Task, error) {
+func (s *Tasks) send(
+	ctx context.Context,
+	by store.User,
+	id string,
+	message task.MessageReceived,
+	uploads ...attachment.Upload,
+) (task.Task, error) {
 	t, mask, err := s.Resumable(ctx, id)
 	if err != nil {
 		return t, err
@@ -94,7 +105,12 @@ func (s *Tasks) Resumable(ctx context.Context, id string) (t task.Task, mask fun
 }
 
 // Apply applies a fact to a task. If the task's phase rules it out, the refusal names the action, as in "be stopped".
-func (s *Tasks) Apply(ctx context.Context, id, action string, fact task.Fact, files ...attachment.File) (task.Task, error) {
+func (s *Tasks) Apply(
+	ctx context.Context,
+	id, action string,
+	fact task.Fact,
+	files ...attachment.File,
+) (task.Task, error) {
 	t, err := s.Store.Apply(ctx, id, fact, files...)
 	if errors.Is(err, task.ErrStale) {
 		err = refuse.InPhase(t.Phase, action)

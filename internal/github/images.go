@@ -37,7 +37,9 @@ func IssueBody(number int) Body { return Body(fmt.Sprint("/issues/", number)) }
 func CommentBody(id int64) Body { return Body(fmt.Sprint("/issues/comments/", id)) }
 
 // ReviewBody is the summary of a review.
-func ReviewBody(number int, id int64) Body { return Body(fmt.Sprint(pullPath(number), "/reviews/", id)) }
+func ReviewBody(number int, id int64) Body {
+	return Body(fmt.Sprint(pullPath(number), "/reviews/", id))
+}
 
 // ReviewCommentBody is a comment on a diff.
 func ReviewCommentBody(id int64) Body { return Body(fmt.Sprint("/pulls/comments/", id)) }

@@ -29,7 +29,12 @@ func WasDelivered(review github.Review) bool { return strings.HasSuffix(review.B
 
 // RequestChanges sends the person's note and draft comments as SendComments does, and blocks the merge. If the task has
 // a pull request, the text is also posted there as the person's review.
-func (s *Service) RequestChanges(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error) {
+func (s *Service) RequestChanges(
+	ctx context.Context,
+	by store.User,
+	id, note string,
+	uploads ...attachment.Upload,
+) (task.Task, error) {
 	t, review, err := s.startReview(ctx, by, id, note, uploads)
 	if err != nil {
 		return t, err

@@ -93,7 +93,12 @@ type Sender func(ctx context.Context, by store.User, id, note string, uploads ..
 
 // SendComments gives the agent all of a person's draft comments as one message, after an optional note. If the message
 // is refused, the drafts are kept.
-func (s *Service) SendComments(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error) {
+func (s *Service) SendComments(
+	ctx context.Context,
+	by store.User,
+	id, note string,
+	uploads ...attachment.Upload,
+) (task.Task, error) {
 	t, review, err := s.startReview(ctx, by, id, note, uploads)
 	if err != nil {
 		return t, err

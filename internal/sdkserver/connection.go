@@ -25,6 +25,9 @@ type connection struct {
 	handling     sync.Mutex
 	disconnected bool
 	waiting      sync.WaitGroup
+	// greeted means that the client has called connect. An SDK that does not, such as Java's, takes a ping's time only
+	// as a number.
+	greeted bool
 }
 
 // deferredResult is returned by a method that has to wait. It runs on its own goroutine, because it may be waiting for
@@ -100,7 +103,7 @@ func (c *connection) dispatch(name string, params json.RawMessage) (any, error) 
 func (c *connection) method(name string) method {
 	return map[string]method{
 		"connect":             withParams(c.connect),
-		"ping":                withParams(ping),
+		"ping":                withParams(c.ping),
 		"status.get":          withParams(c.status),
 		"auth.getStatus":      withParams(authStatus),
 		"models.list":         withParams(listModels),
@@ -157,6 +160,7 @@ func notFound(id string) error {
 }
 
 func (c *connection) connect(params struct{ Token string }) (any, error) {
+	c.greeted = true
 	if c.server.Token != "" && subtle.ConstantTimeCompare([]byte(params.Token), []byte(c.server.Token)) != 1 {
 		return nil, errors.New("AUTHENTICATION_FAILED: the connection token is wrong or missing")
 	}

@@ -50,6 +50,7 @@ func decodeFields(raw json.RawMessage, into any, handledElsewhere ...string) (hi
 		})
 		switch value := fields[name]; {
 		case honoured, value == nil, listed(harmlessFields, name), slices.Contains(handledElsewhere, name):
+		case name == "toolFilterPrecedence" && value == "excluded": // That is how Handoff always filters.
 		case listed(hintFields, name):
 			hints = append(hints, name)
 		case !isOptional(name) || !isOff(value):

@@ -91,7 +91,9 @@ func (s *session) acceptMessage(ctx context.Context, m *message) (events []event
 	}
 	said := event.UserMessage{Content: s.mask(prompt), Attachments: attached}
 	events = append(events, event.New(userMessage{UserMessage: said, MessageID: m.id}))
-	extra := strings.TrimSpace(s.mask(m.attachments) + where.Content + "\n" + started.Context + "\n" + submitted.Context)
+	extra := strings.TrimSpace(
+		s.mask(m.attachments) + where.Content + "\n" + started.Context + "\n" + submitted.Context,
+	)
 	if extra != "" {
 		notice := event.UserMessage{Content: extra, Source: event.SourceHandoff, Cause: event.CauseNotice}
 		events = append(events, event.New(notice))

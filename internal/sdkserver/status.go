@@ -9,12 +9,16 @@ import (
 
 const protocolVersion = 3
 
-func ping(params struct{ Message string }) (any, error) {
+func (c *connection) ping(params struct{ Message string }) (any, error) {
 	message := "pong"
 	if params.Message != "" {
 		message += ": " + params.Message
 	}
-	return object{"message": message, "timestamp": time.Now().UTC(), "protocolVersion": protocolVersion}, nil
+	var now any = time.Now().UTC()
+	if !c.greeted {
+		now = time.Now().UnixMilli()
+	}
+	return object{"message": message, "timestamp": now, "protocolVersion": protocolVersion}, nil
 }
 
 func (c *connection) status(struct{}) (any, error) {

@@ -43,7 +43,9 @@ func (f MessageReceived) apply(c *change) error {
 	c.cancelMerge("The agent was sent a message while the checks ran.")
 	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
 	if c.answerWith(f.Message) {
-		c.deliverIfAttached(Message{Text: attachedToAnswer, Author: f.Message.Author, Attachments: f.Message.Attachments})
+		c.deliverIfAttached(
+			Message{Text: attachedToAnswer, Author: f.Message.Author, Attachments: f.Message.Attachments},
+		)
 	} else {
 		c.deliver(f.Message)
 	}

@@ -145,7 +145,10 @@ func (f *imageFetch) fetch(ctx context.Context, address, from string) error {
 
 func (f *imageFetch) leaveOut(address string, why error) {
 	if len(f.problems) < attachment.MaxFiles {
-		f.problems = append(f.problems, untrusted.Line(withoutQuery(address), 200)+": "+untrusted.Line(why.Error(), 200))
+		f.problems = append(
+			f.problems,
+			untrusted.Line(withoutQuery(address), 200)+": "+untrusted.Line(why.Error(), 200),
+		)
 	}
 }
 

@@ -75,9 +75,13 @@ func TestNoImageIsFetchedFromAnotherHost(t *testing.T) {
 		t.Errorf("another host was asked for %s", request.URL)
 	}))
 	defer other.Close()
-	number, err := w.repo.OpenIssue(w.ada, "Broken", fmt.Sprintf("/handoff ![](%s/a.png) ![](%s) ![](%s) ![](%s) ![](%s)",
-		other.URL, w.repo.UploadElsewhere(other.URL+"/b.png"), w.repo.Upload([]byte("<svg/>")),
-		w.repo.Upload([]byte("GIF89a\xff\xff\xff\xff\x00\x00\x00")), w.screenshot(1)))
+	number, err := w.repo.OpenIssue(
+		w.ada,
+		"Broken",
+		fmt.Sprintf("/handoff ![](%s/a.png) ![](%s) ![](%s) ![](%s) ![](%s)",
+			other.URL, w.repo.UploadElsewhere(other.URL+"/b.png"), w.repo.Upload([]byte("<svg/>")),
+			w.repo.Upload([]byte("GIF89a\xff\xff\xff\xff\x00\x00\x00")), w.screenshot(1)),
+	)
 	w.ok(err)
 	started := w.one()
 	assert.Equal(t, []int{1}, w.widthsOf(started, started.Attachments))

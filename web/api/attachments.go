@@ -14,7 +14,22 @@ import (
 
 // WithAttachments is the part of a request's body that has files for the agent.
 type WithAttachments struct {
-	Attachments []attachment.Upload `json:"attachments,omitempty" doc:"Up to 20 files of 10 MB, with data in base64"`
+	Attachments uploads `json:"attachments,omitempty" doc:"Up to 20 files of 10 MB, with data in base64"`
+}
+
+type uploads []attachment.Upload
+
+// Schema leaves the check of base64 to the decoder. huma's own is a regular expression, which is many times slower.
+func (uploads) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{
+		Type: huma.TypeObject,
+		Properties: map[string]*huma.Schema{
+			"name": {Type: huma.TypeString},
+			"data": {Type: huma.TypeString, Format: "byte"},
+		},
+		Required:             []string{"name", "data"},
+		AdditionalProperties: false,
+	}}
 }
 
 // withUploads lets an operation have a body that is large enough for attachments.
@@ -39,10 +54,13 @@ func (h *handlers) blindModelWarnings(ctx context.Context, t task.Task) []warnin
 func (h *handlers) routeAttachmentAPI(api huma.API) {
 	op := operation("GET "+taskRoute+"/attachments/{attachment}", httpx.TaskReader, http.StatusOK, "Get an attachment")
 	op.Responses = map[string]*huma.Response{
-		"200": {Description: "A file that a person sent, or an image that a tool returned", Content: map[string]*huma.MediaType{
-			"image/*":         {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
-			attachment.Binary: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
-		}},
+		"200": {
+			Description: "A file that a person sent, or an image that a tool returned",
+			Content: map[string]*huma.MediaType{
+				"image/*":         {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+				attachment.Binary: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+			},
+		},
 	}
 	huma.Register(api, op, func(ctx context.Context, in *struct {
 		TaskPath

@@ -173,9 +173,14 @@ func (h *handlers) routeDecisionAPI(api huma.API) {
 		func(ctx context.Context, in *TaskPath) (task.Task, error) {
 			return h.review.WithdrawApproval(ctx, httpx.VisitorIn(ctx).User, in.ID)
 		})
-	registerTask(h, api,
-		withUploads(operation("POST "+taskRoute+"/request-changes", httpx.TaskWriter, http.StatusOK, "Request changes")),
-		withNote(h.review.RequestChanges))
+	registerTask(
+		h,
+		api,
+		withUploads(
+			operation("POST "+taskRoute+"/request-changes", httpx.TaskWriter, http.StatusOK, "Request changes"),
+		),
+		withNote(h.review.RequestChanges),
+	)
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/dismiss-request", httpx.TaskAdmin, http.StatusOK, "Dismiss a change request"),
 		func(ctx context.Context, in *struct {
@@ -235,9 +240,14 @@ func (h *handlers) routeCommentAPI(api huma.API) {
 			}
 			return h.listDrafts(ctx, in.ID)
 		})
-	registerTask(h, api,
-		withUploads(operation("POST "+taskRoute+"/send-comments", httpx.TaskWriter, http.StatusOK, "Send your draft comments")),
-		withNote(h.review.SendComments))
+	registerTask(
+		h,
+		api,
+		withUploads(
+			operation("POST "+taskRoute+"/send-comments", httpx.TaskWriter, http.StatusOK, "Send your draft comments"),
+		),
+		withNote(h.review.SendComments),
+	)
 }
 
 func (h *handlers) listDrafts(ctx context.Context, id string) (draftCommentList, error) {

@@ -136,7 +136,8 @@ class Tray {
     const model = this.form.querySelector("select[name=model]");
     const hasImages = this.files.some(isImage) || this.form.querySelector("[data-image]:checked") !== null;
     for (const warning of this.form.querySelectorAll("[data-blind-model]")) {
-      const isChosen = !(model instanceof HTMLSelectElement) || model.value === warning.getAttribute("data-blind-model");
+      const isChosen =
+        !(model instanceof HTMLSelectElement) || model.value === warning.getAttribute("data-blind-model");
       warning.toggleAttribute("hidden", !hasImages || !isChosen);
     }
   }

@@ -5,6 +5,8 @@ import com.github.copilot.sdk.json.*;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** Drives Handoff through the Java SDK. e2e/sdks_test.go says what it must print. */
 public class Client {
@@ -13,6 +15,7 @@ public class Client {
     }
 
     public static void main(String[] args) throws Exception {
+        Logger.getLogger("").setLevel(Level.WARNING);
         var options = new CopilotClientOptions().setCliPath(System.getenv("COPILOT_CLI_PATH"));
         try (var client = new CopilotClient(options)) {
             client.start().get();

@@ -42,6 +42,7 @@ var routesByPermission = map[accessLevel]string{
 		GET {T}/attachments/:attachment, GET /api/agents/repos/:owner/:repo/tasks,
 		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,
 		GET {S}/memory, GET {R}/memories,
+		GET /tasks/:id/files/layout/:layout,
 		GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `

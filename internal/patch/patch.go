@@ -45,10 +45,12 @@ const (
 	Remark  = "remark"
 )
 
-// Row is one line of a diff. A remark, such as a hunk's header, is a row without line numbers.
+// Row is one line of a diff. A remark is a hunk's header, and has no line numbers.
 type Row struct {
 	Kind, Text string
 	Old, New   int64
+	// NoNewline marks a file's last line, if no newline ends it.
+	NoNewline bool
 }
 
 // Removed reports whether only the old file has the line.
@@ -109,7 +111,7 @@ func (f File) Rows() (rows []Row) {
 		oldNumber := hunk.OldPosition
 		newNumber := hunk.NewPosition
 		for _, line := range hunk.Lines {
-			row := Row{Text: readable(strings.TrimSuffix(line.Line, "\n"))}
+			row := Row{Text: readable(strings.TrimSuffix(line.Line, "\n")), NoNewline: line.NoEOL()}
 			if line.Old() {
 				row.Old = oldNumber
 				oldNumber++
@@ -123,9 +125,6 @@ func (f File) Rows() (rows []Row) {
 				row.Kind = Deleted
 			}
 			rows = append(rows, row)
-			if line.NoEOL() {
-				rows = append(rows, Row{Kind: Remark, Text: "No newline at end of file"})
-			}
 		}
 	}
 	return rows

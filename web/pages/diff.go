@@ -43,6 +43,8 @@ type diffPage struct {
 	Files                 []diffFile
 	// Next is the index of the first file that is left out, or 0.
 	Next int
+	// Split means that old and new lines stand side by side.
+	Split bool
 
 	all []patch.File
 	// source is the address from which further parts load, ready for a parameter to be appended. It is empty if they

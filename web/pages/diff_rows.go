@@ -61,6 +61,9 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 			spans = after.Line(row.Text)
 		}
 		shown[i] = diffRow{Row: row, Code: codeOf(spans)}
+		if row.NoNewline {
+			shown[i].Code += `<span class="no-newline">No newline at end of file</span>`
+		}
 	}
 	return shown
 }

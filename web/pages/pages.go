@@ -40,6 +40,7 @@ func Route(routes *httpx.Routes, config Config) {
 		resources: resources,
 		html:      html,
 		taskPage:  taskPage,
+		cookies:   config.Cookies,
 	}
 	reviewPages.route(routes)
 

@@ -21,11 +21,13 @@ type reviewHandlers struct {
 	resources *resource.Service
 	html      *Renderer
 	taskPage  *taskHandlers
+	cookies   *httpx.Cookies
 }
 
 func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/files", httpx.TaskReader, h.showFiles)
 	routes.Get("/tasks/:id/files/part", httpx.TaskReader, h.showFilesPart)
+	routes.Get("/tasks/:id/files/layout/:layout", httpx.TaskReader, h.chooseLayout)
 	routes.Post("/tasks/:id/comments", httpx.TaskWriter, h.saveComment)
 	routes.PostWithUploads("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments(h.review.SendComments))
 	routes.PostWithUploads("/tasks/:id/request-changes", httpx.TaskWriter, h.sendComments(h.review.RequestChanges))

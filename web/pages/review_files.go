@@ -32,6 +32,13 @@ type filesView struct {
 	Drafts            []draftView
 	// Refusal says why the review was not sent, and Note is what the person wrote with it.
 	Refusal, Note string
+
+	query url.Values
+}
+
+// LayoutAddress returns the address that shows the same changes split or unified.
+func (v filesView) LayoutAddress(layout string) string {
+	return "/tasks/" + v.State.ID + "/files/layout/" + layout + "?" + v.query.Encode()
 }
 
 type draftView struct {
@@ -67,6 +74,8 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 		HasEarlier: changes.HasEarlier, Since: changes.Since, Version: patch.Version(changes.Patch),
 	}
 	view.Diff.attachFindings(t)
+	view.Diff.Split = h.wantsSplit(c)
+	view.query = c.Request.URL.Query()
 	source := url.Values{"version": {view.Version}}
 	if view.Since {
 		source.Set("since", sinceLastViewed)

@@ -112,6 +112,9 @@ func numbered(file patch.File) string {
 		default:
 			fmt.Fprintf(&text, "%4d  %s\n", row.New, line)
 		}
+		if row.NoNewline {
+			text.WriteString("No newline at end of file\n")
+		}
 	}
 	return text.String()
 }

@@ -38,7 +38,7 @@ func (s *Tasks) Answer(ctx context.Context, by store.User, id string, reply Repl
 	isQuestion := t.Question.Tool == ""
 	if isQuestion && answer.Text == "" {
 		if len(content.Files) == 0 {
-			return t, refuse.Input("answer", "The answer is empty. Write one, or attach a file.")
+			return t, refuse.Input("answer", "The answer must have some text, or an attachment.")
 		}
 		answer.Text = OnlyAttachments
 	}

@@ -136,6 +136,13 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	person(200, "POST", "/pulls/3/reviews", `{"event":"APPROVE","commit_id":"`+sha+`"}`)
 	reviews := must(as("acme").Reviews(t.Context(), repo.Name, 3))
 	person(200, "PUT", fmt.Sprintf("/pulls/3/reviews/%d/dismissals", reviews[len(reviews)-1].ID), `{"message":"No"}`)
+	for _, body := range []github.Body{
+		github.CommentBody(must(as("acme").IssueComments(t.Context(), repo.Name, 1))[0].ID),
+		github.ReviewBody(3, reviews[0].ID),
+		github.ReviewCommentBody(must(as("acme").ReviewComments(t.Context(), repo.Name, 3))[0].ID),
+	} {
+		must(as("acme").Rendered(t.Context(), repo.Name, body))
+	}
 	person(409, "PUT", "/pulls/3/merge", `{"sha":"`+strings.Repeat("0", 40)+`"}`)
 	person(200, "PUT", "/pulls/3/merge", `{"sha":"`+sha+`","merge_method":"rebase"}`)
 	person(405, "PUT", "/pulls/3/merge", `{}`)

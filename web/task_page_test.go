@@ -108,7 +108,7 @@ new mode 100755
 		"too large to show in full",
 		"<td>7</td><td>9</td><td></td><td>same</td>",
 		"<td>8</td><td></td><td>−</td><td>before</td>",
-		"<td></td><td>10</td><td>&#43;</td><td>after</td>",
+		`<td></td><td>10</td><td>&#43;</td><td>after<span class="no-newline">`,
 	} {
 		assert.Contains(t, page, shown)
 	}

@@ -11,7 +11,7 @@ import (
 // taskTables have a task_id column, and lose a task's rows when it is deleted. A test checks them against the schema.
 var taskTables = []string{
 	"events", "checkpoints", "diffs", "attachments", "publications", "sights", "draft_comments", "task_files",
-	"large_file_parts", "git_states",
+	"large_file_parts", "git_states", "viewed_files", "generated_files",
 }
 
 // DeleteTask removes a task with its log, checkpoints and jobs. It returns the task as it was, with task.ErrStale if it

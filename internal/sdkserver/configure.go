@@ -23,7 +23,6 @@ func (s *session) configure(ctx context.Context, wanted settings) (cfg agent.Con
 	cfg = agent.Config{
 		Root:           s.dir,
 		Subdir:         s.repo.Subdir,
-		Surroundings:   true,
 		Repo:           wanted.discovered(s.repo.Config),
 		NoInstructions: wanted.SkipCustomInstructions,
 		Briefing:       briefing,

@@ -30,6 +30,7 @@ func (s *site) privateRoutes() gin.RoutesInfo {
 		"/login",
 		"/login/github",
 		"/login/github/callback",
+		"/login/openid", "/login/openid/callback",
 		"/static/:version/:file",
 		"/api/openapi.json",
 		"/v0.1/servers",

@@ -38,7 +38,7 @@ func (s *server) lookUpVisitor(c *gin.Context) (v httpx.Visitor, err error) {
 			v.Operator = true
 			v.User, err = s.store.FirstAdmin(ctx)
 		} else {
-			v.User, err = s.store.UseAPIToken(ctx, token)
+			v.User, v.TokenExpires, err = s.store.UseAPIToken(ctx, token)
 		}
 		return v, err
 	}
@@ -59,7 +59,7 @@ func (s *server) requireUser(c *gin.Context) error {
 	case httpx.IsAPI(c):
 		c.Header("WWW-Authenticate", "Bearer")
 		return httpx.NewProblem(http.StatusUnauthorized,
-			"The credentials are missing or wrong. Send “Authorization: "+
+			"The credentials are missing, wrong or expired. Send “Authorization: "+
 				"Bearer” with a token from your account page, or the server's HANDOFF_ADMIN_TOKEN.")
 	case c.Request.Method != http.MethodGet || httpx.WantsStream(c) || mode != "" && mode != "navigate":
 		return httpx.NewProblem(http.StatusUnauthorized, "You are signed out. Sign in, then try again.")

@@ -112,7 +112,7 @@ func TestTokensActAsTheirOwnerUntilRevokedOrRemoved(t *testing.T) {
 		assert.Equal(t, http.StatusOK, status(token, "GET", "/api/repos/"+plainRepoName))
 		assert.Equal(t, http.StatusForbidden, status(token, "POST", "/api/agents/repos/"+plainRepoName+"/tasks"))
 		assert.Equal(t, http.StatusNotFound, status(token, "GET", "/api/repos/"+repoName))
-		assert.Equal(t, http.StatusUnauthorized, status(token, "POST", "/account"), "a token cannot make tokens")
+		assert.Equal(t, http.StatusUnauthorized, status(token, "POST", "/account"), "a token opens no page")
 		assert.Contains(t, grace.page("/account"), "Last used")
 
 		revoke := url.Values{"id": {m.find(`name="id" value="(\w+)"`, account)}}

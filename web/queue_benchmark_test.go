@@ -113,6 +113,10 @@ func BenchmarkQueue(b *testing.B) {
 	service := app.New(db, settings.Env{})
 	server := httptest.NewServer(web.New(web.Options{Services: service}))
 	defer server.Close()
+	invite := func(in admin.Invitation) (string, error) {
+		_, link, err := service.People.Invite(b.Context(), in)
+		return link, err
+	}
 	signIn := func(link string, err error) *http.Client {
 		require.NoError(b, err)
 		jar, _ := cookiejar.New(nil)
@@ -123,8 +127,8 @@ func BenchmarkQueue(b *testing.B) {
 		return client
 	}
 	operator := signIn(service.Accounts.SignInLink(b.Context()))
-	member := signIn(service.People.Invite(b.Context(), admin.Invitation{Name: "Ada", Grants: grants}))
-	guest := signIn(service.People.Invite(b.Context(),
+	member := signIn(invite(admin.Invitation{Name: "Ada", Grants: grants}))
+	guest := signIn(invite(
 		admin.Invitation{Name: "Grace", Grants: store.Grants{"acme/repo7": store.Reader}}))
 
 	for _, view := range []struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/mail"
 	"strings"
+	"time"
 
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
@@ -13,7 +14,15 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-const maxAPITokens = 50
+const (
+	maxAPITokens = 50
+	// DefaultTokenDays is how long an API token lasts, unless its owner chooses otherwise.
+	DefaultTokenDays = 90
+	maxTokenDays     = 3650
+)
+
+// NoEmail is the address of a person who has given none.
+const NoEmail = "person@handoff.invalid"
 
 // Accounts signs people in and out, and keeps each person's own profile and API tokens.
 type Accounts struct {
@@ -45,20 +54,37 @@ func WithProfile(user store.User, name, email string) (store.User, error) {
 	return user, nil
 }
 
-// CreateAPIToken returns a token that acts as the person. It cannot be read again.
-func (a *Accounts) CreateAPIToken(ctx context.Context, user store.User, name string) (string, error) {
-	name = untrusted.Line(name, 100)
+// NewToken asks for an API token.
+type NewToken struct {
+	Name string
+	// Days is how long the token lasts. Zero means until it is revoked.
+	Days int
+	// NotAfter, if set, is the expiry of the token that asks for this one, which must not be able to prolong itself.
+	NotAfter time.Time
+}
+
+// CreateAPIToken returns a token that acts as the person, and its description. The token cannot be read again.
+func (a *Accounts) CreateAPIToken(ctx context.Context, user store.User, in NewToken) (string, store.APIToken, error) {
+	var none store.APIToken
+	name := untrusted.Line(in.Name, 100)
 	if name == "" {
-		return "", refuse.Input("name", "Name the token after what will use it.")
+		return "", none, refuse.Input("name", "Name the token after what will use it.")
+	}
+	if in.Days < 0 || in.Days > maxTokenDays {
+		return "", none, refuse.Input("expires_in_days", "Give 1 to %d days, or 0 for no expiry.", maxTokenDays)
 	}
 	tokens, err := a.Store.APITokens(ctx, user.ID)
 	if err != nil {
-		return "", err
+		return "", none, err
 	}
 	if len(tokens) >= maxAPITokens {
-		return "", refuse.Input("", "You have %d tokens, which is the limit. Revoke one first.", maxAPITokens)
+		return "", none, refuse.Input("", "You have %d tokens, which is the limit. Revoke one first.", maxAPITokens)
 	}
-	return a.Store.IssueAPIToken(ctx, user.ID, name)
+	expires := time.Now().AddDate(0, 0, in.Days)
+	if in.Days == 0 || !in.NotAfter.IsZero() && in.NotAfter.Before(expires) {
+		expires = in.NotAfter
+	}
+	return a.Store.IssueAPIToken(ctx, user.ID, name, expires)
 }
 
 // RevokeAPIToken ends one of the person's own tokens.

@@ -18,11 +18,13 @@ var (
 		"to check. Sign in with GitHub again, or try again in a minute."}
 )
 
-// admit refuses a person with a GitHub account, unless they have a role in some enabled repository. Everybody else was
-// invited by an admin.
+// admit refuses a person who was not invited, unless they have a role in some repository.
 func (c *Checker) admit(ctx context.Context, user store.User) error {
-	if user.IsAdmin || user.GitHubID == 0 {
+	if user.IsAdmin || user.Invited() {
 		return nil
+	}
+	if user.Subject != "" {
+		return c.admitByGroups(ctx, user)
 	}
 	// Trying the repository that admitted the person last time saves reading them all.
 	if last, ok := c.admittedBy.Load(accountOf(user)); ok {

@@ -35,8 +35,8 @@ func (c *Checker) roleIn(ctx context.Context, user store.User, name string) (sto
 	if repo.OnGitHub() {
 		return c.roleOnGitHub(ctx, user, repo)
 	}
-	grants, err := c.Store.Grants(ctx, user.ID)
-	return grants.On(repo.Name), err
+	roleIn, err := c.PlainGitRoles(ctx, user)
+	return roleIn(repo), err
 }
 
 // Accessible returns the known repositories in which a person has a role, by name. While GitHub cannot be reached,
@@ -44,8 +44,8 @@ func (c *Checker) roleIn(ctx context.Context, user store.User, name string) (sto
 func (c *Checker) Accessible(ctx context.Context, user store.User) ([]Repository, error) {
 	repos, reposErr := c.Store.Repositories(ctx)
 	policies, policiesErr := c.Store.Policies(ctx)
-	grants, grantsErr := c.Store.Grants(ctx, user.ID)
-	if err := errors.Join(reposErr, policiesErr, grantsErr); err != nil {
+	roleIn, rolesErr := c.PlainGitRoles(ctx, user)
+	if err := errors.Join(reposErr, policiesErr, rolesErr); err != nil {
 		return nil, err
 	}
 	var onGitHub map[string]store.Role
@@ -62,7 +62,7 @@ func (c *Checker) Accessible(ctx context.Context, user store.User) ([]Repository
 	}
 	var accessible []Repository
 	for _, repo := range repos {
-		role := grants.On(repo.Name)
+		role := roleIn(repo)
 		switch {
 		case IsAdmin(user):
 			role = store.RepositoryAdmin

@@ -35,10 +35,9 @@ func (a *Accounts) LinkFor(ctx context.Context, user store.User, life time.Durat
 
 // SignIn uses up a sign-in link's token, and returns the token of a new browser session.
 func (a *Accounts) SignIn(ctx context.Context, linkToken string) (string, error) {
-	user, err := a.spendLink(ctx, linkToken)
-	if errors.Is(err, store.ErrNotFound) {
-		return "", refuse.Input("token", "This sign-in link has been used or has expired. "+
-			"Ask an admin for a new one, or run “handoff login-link” on the server.")
+	user, err := a.OwnerOfLink(ctx, linkToken)
+	if err == nil {
+		err = explainSpentLink(a.Store.SpendToken(ctx, linkToken))
 	}
 	if err != nil {
 		return "", err
@@ -46,12 +45,18 @@ func (a *Accounts) SignIn(ctx context.Context, linkToken string) (string, error)
 	return a.Store.IssueToken(ctx, store.BrowserSession, user.ID, SessionLife)
 }
 
-func (a *Accounts) spendLink(ctx context.Context, token string) (store.User, error) {
-	user, err := a.Store.TokenUser(ctx, store.SignInLink, token)
-	if err != nil {
-		return user, err
+// OwnerOfLink returns the person whom a sign-in link would sign in. It does not use the link up.
+func (a *Accounts) OwnerOfLink(ctx context.Context, linkToken string) (store.User, error) {
+	user, err := a.Store.TokenUser(ctx, store.SignInLink, linkToken)
+	return user, explainSpentLink(err)
+}
+
+func explainSpentLink(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return refuse.Input("token", "This sign-in link has been used or has expired. "+
+			"Ask an admin for a new one, or run “handoff login-link” on the server.")
 	}
-	return user, a.Store.SpendToken(ctx, token)
+	return err
 }
 
 // SignOut ends a browser session. A session that has already ended is no error.
@@ -95,11 +100,9 @@ func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) 
 	if err != nil {
 		return "", refuse.Because("", err)
 	}
-	// The name goes into commit trailers, where angle brackets mark the address.
-	name := untrusted.Line(strings.NewReplacer("<", "", ">", "").Replace(account.Name), 100)
 	user := store.User{
 		GitHubURL: client.WebURL(), GitHubID: account.ID, Login: account.Login,
-		Name: cmp.Or(name, account.Login), Email: client.NoReplyEmail(account),
+		Name: cmp.Or(nameForCommits(account.Name), account.Login), Email: client.NoReplyEmail(account),
 	}
 	if err := a.Access.admitSignIn(ctx, client, user, token); err != nil {
 		return "", err
@@ -112,4 +115,9 @@ func (a *Accounts) SignInWithGitHub(ctx context.Context, code, verifier string) 
 		return "", err
 	}
 	return a.Store.IssueToken(ctx, store.BrowserSession, user.ID, SessionLife)
+}
+
+// nameForCommits cleans a name that a provider gave. In a commit's trailers, angle brackets mark the address.
+func nameForCommits(name string) string {
+	return untrusted.Line(strings.NewReplacer("<", "", ">", "").Replace(name), 100)
 }

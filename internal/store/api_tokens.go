@@ -15,58 +15,82 @@ const (
 	apiTokenPrefix = "handoff_"
 	// useResolution is how often a token's last use is stored, so that a busy client does not cause a write per call.
 	useResolution = time.Minute
+	// ConfirmationLife is how long the tokens of someone who signs in with OpenID Connect work after their last
+	// sign-in. Handoff learns only at a sign-in that the provider still knows them.
+	ConfirmationLife = 30 * 24 * time.Hour
+
+	neverExpires = math.MaxInt64
 )
 
 // APIToken describes a personal token. The token itself is not kept.
 type APIToken struct {
 	ID, Name string
-	// UsedAt is zero if it was never used.
-	IssuedAt, UsedAt time.Time
+	// UsedAt is zero if it was never used, and ExpiresAt if it never expires.
+	IssuedAt, UsedAt, ExpiresAt time.Time
 }
 
-// IssueAPIToken returns a new token, which lasts until it is revoked.
-func (s *Store) IssueAPIToken(ctx context.Context, userID int64, name string) (string, error) {
+func (row tokenRow) describe() APIToken {
+	token := APIToken{ID: row.Hash, Name: row.Name, IssuedAt: time.UnixMilli(row.IssuedAt)}
+	if row.UsedAt != 0 {
+		token.UsedAt = time.UnixMilli(row.UsedAt)
+	}
+	if row.ExpiresAt != neverExpires {
+		token.ExpiresAt = time.UnixMilli(row.ExpiresAt)
+	}
+	return token
+}
+
+// IssueAPIToken returns a new token and its description. With a zero expiry, the token lasts until it is revoked.
+func (s *Store) IssueAPIToken(
+	ctx context.Context, userID int64, name string, expires time.Time,
+) (string, APIToken, error) {
 	token := apiTokenPrefix + rand.Text()
-	return token, s.write(ctx, func(tx *transaction) error {
+	row := tokenRow{Hash: hashOf(token), Kind: personalToken, UserID: userID, ExpiresAt: neverExpires, Name: name}
+	if !expires.IsZero() {
+		row.ExpiresAt = expires.UnixMilli()
+	}
+	err := s.write(ctx, func(tx *transaction) error {
 		tx.audit("token.created", Instance, name)
-		return tx.Create(&tokenRow{
-			Hash:      hashOf(token),
-			Kind:      personalToken,
-			UserID:    userID,
-			ExpiresAt: math.MaxInt64,
-			Name:      name,
-			IssuedAt:  tx.now.UnixMilli(),
-		}).Error
+		row.IssuedAt = tx.now.UnixMilli()
+		return tx.Create(&row).Error
 	})
+	return token, row.describe(), err
 }
 
-// UseAPIToken returns the token's owner, and records the time of use. It returns ErrNotFound for an unknown or revoked
-// token.
-func (s *Store) UseAPIToken(ctx context.Context, token string) (User, error) {
+// UseAPIToken returns the token's owner and its expiry, and records the time of use. It returns ErrNotFound for an
+// unknown, expired or revoked token.
+func (s *Store) UseAPIToken(ctx context.Context, token string) (_ User, expires time.Time, _ error) {
 	var row tokenRow
-	if err := s.read(ctx).Take(&row, "hash = ? AND kind = ?", hashOf(token), personalToken).Error; err != nil {
-		return User{}, found(err)
+	if err := s.liveTokens(ctx).Take(&row, "hash = ?", hashOf(token)).Error; err != nil {
+		return User{}, expires, found(err)
+	}
+	user, err := s.User(ctx, row.UserID)
+	if err != nil {
+		return User{}, expires, err
+	}
+	if user.Subject != "" && time.Since(time.UnixMilli(user.ConfirmedAt)) > ConfirmationLife {
+		return User{}, expires, ErrNotFound
 	}
 	if time.Since(time.UnixMilli(row.UsedAt)) > useResolution {
 		note := func(tx *transaction) error { return tx.Model(&row).Update("used_at", tx.now.UnixMilli()).Error }
 		if err := s.write(ctx, note); err != nil {
-			return User{}, err
+			return User{}, expires, err
 		}
 	}
-	return s.User(ctx, row.UserID)
+	return user, row.describe().ExpiresAt, nil
 }
 
-// APITokens returns a person's tokens, oldest first.
+func (s *Store) liveTokens(ctx context.Context) *gorm.DB {
+	return s.read(ctx).Where("kind = ? AND expires_at > ?", personalToken, time.Now().UnixMilli())
+}
+
+// APITokens returns a person's tokens that have not expired, oldest first.
 func (s *Store) APITokens(ctx context.Context, userID int64) ([]APIToken, error) {
-	rows, err := gorm.G[tokenRow](s.reader).Where("user_id = ? AND kind = ?", userID, personalToken).
-		Order("issued_at, hash").
-		Find(ctx)
+	var rows []tokenRow
+	err := s.liveTokens(ctx).Order("issued_at, hash").Find(&rows, "user_id = ?", userID).Error
 	tokens := make([]APIToken, len(rows))
 	for i, row := range rows {
-		tokens[i] = APIToken{ID: row.Hash, Name: row.Name, IssuedAt: time.UnixMilli(row.IssuedAt)}
-		if row.UsedAt != 0 {
-			tokens[i].UsedAt = time.UnixMilli(row.UsedAt)
-		}
+		tokens[i] = row.describe()
 	}
 	return tokens, err
 }

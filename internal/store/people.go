@@ -23,7 +23,12 @@ const (
 	RepositoryAdmin
 )
 
-func (r Role) String() string { return [...]string{"none", "read", "write", "admin"}[r] }
+var roleNames = []string{"none", "read", "write", "admin"}
+
+func (r Role) String() string { return roleNames[r] }
+
+// RoleNamed returns the role with a name, or NoRole.
+func RoleNamed(name string) Role { return Role(max(0, slices.Index(roleNames, name))) }
 
 // Grants holds one person's roles on plain git repositories, by name in lower case.
 type Grants map[string]Role

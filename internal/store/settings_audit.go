@@ -15,6 +15,7 @@ import (
 var settingChanges = map[string]func(before, after json.RawMessage) string{
 	budgetsSetting: decoded(budgetChanges),
 	imagesSetting:  decoded(imageChanges),
+	openIDSetting:  decoded(openIDChanges),
 	"prices":       decoded(priceChanges),
 	"model":        decoded(modelChanges),
 	"catalogue": func(before, after json.RawMessage) string {

@@ -9,6 +9,10 @@ import (
 // ChangeSetting edits a setting under its row's lock, so that one admin's change cannot undo another's.
 // A setting that was never saved starts as the zero value. If change fails, nothing is stored.
 func ChangeSetting[T any](ctx context.Context, s *Store, name string, change func(*T) error) error {
+	return changeSetting(ctx, s, name, func(_ *transaction, value *T) error { return change(value) })
+}
+
+func changeSetting[T any](ctx context.Context, s *Store, name string, change func(*transaction, *T) error) error {
 	label := settingLabel(name)
 	unset, err := s.seal(label, nil)
 	if err != nil {
@@ -23,7 +27,7 @@ func ChangeSetting[T any](ctx context.Context, s *Store, name string, change fun
 		if err := s.loadSetting(tx.Clauses(forUpdate), name, &value); err != nil {
 			return err
 		}
-		if err := change(&value); err != nil {
+		if err := change(tx, &value); err != nil {
 			return err
 		}
 		if err := s.auditSetting(tx, name, value); err != nil {

@@ -24,7 +24,15 @@ type User struct {
 	GitHubURL string `gorm:"column:github_url"`
 	GitHubID  int64  `gorm:"column:github_id"`
 	Login     string
+	// These are set for someone who signs in with OpenID Connect. GroupNames has one group on each line, as the
+	// provider named them at ConfirmedAt, in Unix milliseconds.
+	Issuer, Subject string
+	GroupNames      string
+	ConfirmedAt     int64
 }
+
+// Invited reports whether the person signs in with a link, and so has the roles that an admin gave them.
+func (u User) Invited() bool { return u.GitHubID == 0 && u.Subject == "" }
 
 // Acting returns the user as an actor for the audit log.
 func (u User) Acting(via string) audit.Actor { return audit.Actor{ID: u.ID, Name: u.Name, Via: via} }

@@ -46,6 +46,8 @@ type handlers struct {
 	budgets      *admin.Budgets
 	models       *admin.Models
 	instance     *admin.Instance
+	people       *admin.People
+	accounts     *access.Accounts
 	tasks        *delegate.Tasks
 	automations  *delegate.Automations
 	memories     *review.Memories
@@ -109,6 +111,8 @@ func Route(router *gin.Engine, routes *httpx.Routes, config Config) httpx.Handle
 		budgets:      services.Budgets,
 		models:       services.Models,
 		instance:     services.Instance,
+		people:       services.People,
+		accounts:     services.Accounts,
 		tasks:        services.Tasks,
 		automations:  services.Automations,
 		memories:     services.Memories,
@@ -177,6 +181,9 @@ func (h *handlers) route(api huma.API) {
 	h.routeAutomationAPI(api)
 	h.routeMemoryAPI(api)
 	h.routeEndpointAPI(api)
+	h.routePeopleAPI(api)
+	h.routeTokenAPI(api)
+	h.routeOpenIDAPI(api)
 	h.routeWorkerAPI(api)
 	h.routeAttachmentAPI(api)
 }

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"net/url"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -25,8 +26,10 @@ type accountHandlers struct {
 func (h *accountHandlers) route(routes *httpx.Routes) {
 	routes.Public.GET("/login", routes.Adapt(h.showLogin))
 	routes.Public.POST("/login", routes.Adapt(h.signIn))
-	routes.Public.GET("/login/github", routes.Adapt(h.redirectToGitHub))
-	routes.Public.GET("/login/github/callback", routes.Adapt(h.finishGitHubSignIn))
+	for _, provider := range h.providers() {
+		routes.Public.GET("/login/"+provider.name, routes.Adapt(h.redirectTo(provider)))
+		routes.Public.GET("/login/"+provider.name+"/callback", routes.Adapt(h.returnFrom(provider)))
+	}
 	routes.Post("/logout", httpx.AnyAccount, h.signOut)
 	routes.Get(accountPath, httpx.SignedIn, h.showAccount)
 	routes.Post(accountPath, httpx.SignedIn, h.saveAccount)
@@ -44,9 +47,20 @@ type accountView struct {
 	Revoked       bool
 }
 
+const expiryField = "expires_in_days"
+
+func newTokenForm(c *gin.Context) *form {
+	f := newForm(c, "token", url.Values{expiryField: {strconv.Itoa(access.DefaultTokenDays)}})
+	f.choices[expiryField] = []string{"7", "30", "90", "365", "0"}
+	f.labels = map[string]map[string]string{
+		expiryField: {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "0": "Never"},
+	}
+	return f
+}
+
 func (h *accountHandlers) showAccount(c *gin.Context) error {
 	return h.renderAccount(c,
-		accountView{Form: newForm(c, "token", url.Values{}), Revoked: c.Query("saved") == "revoke"})
+		accountView{Form: newTokenForm(c), Revoked: c.Query("saved") == "revoke"})
 }
 
 func (h *accountHandlers) saveAccount(c *gin.Context) (err error) {
@@ -60,8 +74,12 @@ func (h *accountHandlers) saveAccount(c *gin.Context) (err error) {
 		httpx.Redirect(c, accountPath+"?saved=revoke")
 		return nil
 	}
-	view := accountView{Form: newForm(c, "token", url.Values{})}
-	view.NewToken, err = h.accounts.CreateAPIToken(ctx, user, c.PostForm("name"))
+	view := accountView{Form: newTokenForm(c)}
+	wanted := access.NewToken{Name: c.PostForm("name"), Days: access.DefaultTokenDays}
+	if c.PostForm(expiryField) != "" {
+		wanted.Days = postedNumber[int](c, expiryField)
+	}
+	view.NewToken, _, err = h.accounts.CreateAPIToken(ctx, user, wanted)
 	if err != nil {
 		view.Form.refuse(c, err)
 	}

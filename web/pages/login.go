@@ -16,15 +16,30 @@ type loginView struct {
 	// chat and mail fetch the link too.
 	HasToken         bool
 	Demo, WithGitHub bool
-	Refusal          string
+	// OpenID is the label of the OpenID Connect provider, if there is one.
+	OpenID  string
+	Refusal string
+	// SignedInAs is the visitor's name, if they have one already. LinkFor is the name of the link's owner.
+	SignedInAs, LinkFor string
 }
 
 func (h *accountHandlers) showLogin(c *gin.Context) error {
-	if httpx.VisitorOf(c).SignedIn() {
-		h.returnToPage(c)
-		return nil
+	visitor := httpx.VisitorOf(c)
+	token := c.Query("token")
+	if !visitor.SignedIn() {
+		return h.renderLogin(c, http.StatusOK, loginView{HasToken: token != ""})
 	}
-	return h.renderLogin(c, http.StatusOK, loginView{HasToken: c.Query("token") != ""})
+	if token != "" {
+		owner, err := h.accounts.OwnerOfLink(c.Request.Context(), token)
+		if err != nil {
+			return h.finishSignIn(c, "", err)
+		}
+		if owner.ID != visitor.ID {
+			return h.renderLogin(c, http.StatusOK, loginView{LinkFor: owner.Name})
+		}
+	}
+	h.returnToPage(c)
+	return nil
 }
 
 func (h *accountHandlers) renderLogin(c *gin.Context, status int, view loginView) error {
@@ -32,6 +47,12 @@ func (h *accountHandlers) renderLogin(c *gin.Context, status int, view loginView
 	if err != nil {
 		return err
 	}
+	provider, err := h.store.OpenID(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	view.OpenID = provider.Label
+	view.SignedInAs = httpx.VisitorOf(c).Name
 	view.Demo = h.demo
 	view.WithGitHub = connection.App != nil
 	return h.html.Page(c, status, "login", "Sign in", view)
@@ -46,6 +67,11 @@ func (h *accountHandlers) finishSignIn(c *gin.Context, session string, refusal e
 	if refusal != nil {
 		p := httpx.ProblemOf(refusal)
 		return h.renderLogin(c, p.Status, loginView{Refusal: p.Message})
+	}
+	if earlier := httpx.VisitorOf(c).Session; earlier != "" {
+		if err := h.accounts.SignOut(c.Request.Context(), earlier); err != nil {
+			return err
+		}
 	}
 	h.cookies.Set(c, httpx.SessionCookie, session, access.SessionLife)
 	h.returnToPage(c)

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strconv"
@@ -25,10 +26,7 @@ type peopleView struct {
 }
 
 type personRow struct {
-	store.User
-	// Roles describes the person's grants. Fixed marks the built-in admin, who cannot be changed or removed.
-	Roles  []string
-	Fixed  bool
+	admin.Person
 	Access accessForm
 }
 
@@ -38,12 +36,12 @@ type accessForm struct {
 	Repositories []string
 }
 
-func newAccessForm(c *gin.Context, name string, repos []string, isAdmin bool, grants store.Grants) accessForm {
-	f := newForm(c, name, url.Values{"is_admin": {checked(isAdmin)}})
+func newAccessForm(c *gin.Context, name string, repos []string, person admin.Person) accessForm {
+	f := newForm(c, name, url.Values{"is_admin": {checked(person.IsAdmin)}})
 	for _, repo := range repos {
 		f.choices[rolePrefix+repo] = append([]string{store.NoRole.String()},
 			httpx.ListOf(grantableRoles, store.Role.String)...)
-		f.values.Set(rolePrefix+repo, grants.On(repo).String())
+		f.values.Set(rolePrefix+repo, person.Roles[repo].String())
 	}
 	return accessForm{f, repos}
 }
@@ -51,33 +49,24 @@ func newAccessForm(c *gin.Context, name string, repos []string, isAdmin bool, gr
 // RoleField describes the choice for one repository.
 func (f accessForm) RoleField(repo string) field { return f.Field("select", rolePrefix+repo, repo, "") }
 
+func (h *tabHandlers) plainRepositories(ctx context.Context) ([]string, error) {
+	repos, err := h.store.Repositories(ctx)
+	plain := slices.DeleteFunc(repos, store.Repository.OnGitHub)
+	return httpx.ListOf(plain, func(r store.Repository) string { return r.Name }), err
+}
+
 func (h *tabHandlers) peopleTab(c *gin.Context, v *tabView) (any, error) {
 	ctx := c.Request.Context()
-	repos, err := h.store.Repositories(ctx)
+	plain, err := h.plainRepositories(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plain := httpx.ListOf(slices.DeleteFunc(repos, store.Repository.OnGitHub),
-		func(r store.Repository) string { return r.Name })
-	view := peopleView{tabView: v, Invite: newAccessForm(c, "invite", plain, false, nil)}
+	view := peopleView{tabView: v, Invite: newAccessForm(c, "invite", plain, admin.Person{})}
 	v.restore(c, view.Invite.form)
-	users, err := h.store.Users(ctx)
-	for i, user := range users {
-		grants, err := h.store.Grants(ctx, user.ID)
-		if err != nil {
-			return nil, err
-		}
-		row := personRow{
-			User:   user,
-			Fixed:  i == 0,
-			Access: newAccessForm(c, "person-"+strconv.FormatInt(user.ID, 10), plain, user.IsAdmin, grants),
-		}
-		for _, repo := range plain {
-			if role := grants.On(repo); role != store.NoRole {
-				row.Roles = append(row.Roles, repo+": "+role.String())
-			}
-		}
-		view.People = append(view.People, row)
+	people, err := h.people.List(ctx)
+	for _, person := range people {
+		name := "person-" + strconv.FormatInt(person.ID, 10)
+		view.People = append(view.People, personRow{person, newAccessForm(c, name, plain, person)})
 	}
 	return view, err
 }
@@ -85,10 +74,9 @@ func (h *tabHandlers) peopleTab(c *gin.Context, v *tabView) (any, error) {
 func postedGrants(c *gin.Context) store.Grants {
 	grants := store.Grants{}
 	for name := range c.Request.PostForm {
-		for _, role := range grantableRoles {
-			if repo, isRole := strings.CutPrefix(name, rolePrefix); isRole && c.PostForm(name) == role.String() {
-				grants[strings.ToLower(repo)] = role
-			}
+		role := store.RoleNamed(c.PostForm(name))
+		if repo, isRole := strings.CutPrefix(name, rolePrefix); isRole && role != store.NoRole {
+			grants[strings.ToLower(repo)] = role
 		}
 	}
 	return grants
@@ -107,7 +95,7 @@ func (h *tabHandlers) savePeople(c *gin.Context, v *tabView) (err error) {
 	case "link":
 		link, err = h.people.InviteAgain(ctx, id)
 	default:
-		link, err = h.people.Invite(ctx, admin.Invitation{
+		_, link, err = h.people.Invite(ctx, admin.Invitation{
 			Name:    c.PostForm("name"),
 			Email:   c.PostForm("email"),
 			IsAdmin: isAdmin,

@@ -50,10 +50,10 @@ type settingsView struct {
 	App        *appView
 	ModelViews []modelView
 	Images     imagesView
-	// FromGitHub means that each sign-in sets the visitor's name and address.
-	FromGitHub bool
-	Base       string
-	FirstRun   bool
+	// OwnsProfile is false if each sign-in sets the visitor's name and address.
+	OwnsProfile bool
+	Base        string
+	FirstRun    bool
 	// Saved names the form that was just accepted.
 	Saved                                   string
 	Forms                                   map[string]*form
@@ -106,7 +106,7 @@ func (h *settingsHandlers) loadSettings(c *gin.Context, base string) (settingsVi
 	}
 	view := settingsView{
 		App:              app,
-		FromGitHub:       user.GitHubID != 0,
+		OwnsProfile:      user.Invited(),
 		Header:           h.tabs.newTabView(c, httpx.InstanceLevel, store.Instance, ""),
 		Readiness:        configured,
 		Base:             base,

@@ -71,6 +71,7 @@ func (h *tabHandlers) tabsOf(level httpx.Level) []tab {
 			{Label: "General"}, policy, firewall, budgets,
 			{"/orgs", "Organizations", "organizations", h.organizationsTab, h.openOrganization},
 			{"/people", "People", "people", h.peopleTab, h.savePeople},
+			{"/sign-in", "Sign-in", "openid", h.openIDTab, h.saveOpenID},
 			{"/catalogue", "MCP catalogue", "catalogue", h.catalogueTab, h.saveCatalogue},
 			{"/webhooks", "Notices", "endpoints", h.endpointsTab, h.saveEndpoint},
 			{"/workers", "Workers", "workers", h.workersTab, nil},

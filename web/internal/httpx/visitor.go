@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -18,6 +19,8 @@ type Visitor struct {
 	store.User
 	// Session is the token in the session cookie. It is empty if the request used a bearer token.
 	Session string
+	// TokenExpires is when the request's API token expires, if it has one that does.
+	TokenExpires time.Time
 	// Operator means that the request used HANDOFF_ADMIN_TOKEN.
 	Operator bool
 	// GrantedRole is the role that the access check found, in the repository that the request is about.

@@ -61,7 +61,7 @@ func (s *site) taskAt(sent reply) task.Task {
 
 func TestAFormsFilesAreStoredOnceAndServedSafely(t *testing.T) {
 	s := newSite(t)
-	form := url.Values{"repository": {repoName}, "prompt": {"Fix it"}, "key": {"one"}}
+	form := url.Values{"repository": {repoName}, "prompt": {"Fix it"}, "once": {"one"}}
 	files := []string{
 		"shot.gif",
 		tinyGIF,

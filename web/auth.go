@@ -61,8 +61,12 @@ func (s *server) requireUser(c *gin.Context) error {
 		return httpx.NewProblem(http.StatusUnauthorized,
 			"The credentials are missing, wrong or expired. Send “Authorization: "+
 				"Bearer” with a token from your account page, or the server's HANDOFF_ADMIN_TOKEN.")
-	case c.Request.Method != http.MethodGet || httpx.WantsStream(c) || mode != "" && mode != "navigate":
+	case httpx.WantsStream(c) || mode != "" && mode != "navigate":
 		return httpx.NewProblem(http.StatusUnauthorized, "You are signed out. Sign in, then try again.")
+	case c.Request.Method != http.MethodGet:
+		s.cookies.Set(c, httpx.ReturnCookie, httpx.PageOfForm(c), httpx.ReturnLife)
+		return httpx.NewProblem(http.StatusUnauthorized,
+			"You are signed out, so nothing was sent. Sign in, then try again. This tab keeps what you typed.")
 	}
 	s.cookies.Set(c, httpx.ReturnCookie, c.Request.URL.RequestURI(), httpx.ReturnLife)
 	httpx.Redirect(c, "/login")
@@ -80,7 +84,8 @@ func requireCSRFToken(c *gin.Context) error {
 		return nil
 	}
 	return httpx.NewProblem(http.StatusForbidden,
-		"The request lacks this session's CSRF token. Reload the page and send it again.")
+		"Nothing was sent, because the page is from an earlier sign-in and lacks this session's CSRF token. "+
+			"Load the page again, then send it again.")
 }
 
 // authorize checks each permission that the route requires. It runs before every private route, and repeatedly during a

@@ -15,6 +15,16 @@ func (s *server) refuseWith(status int, message string) gin.HandlerFunc {
 	return func(c *gin.Context) { s.fail(c, httpx.NewProblem(status, message)) }
 }
 
+// leaveFormAddress sends a browser that opens the address of a form's action, as from its history, to the form's page.
+func leaveFormAddress(c *gin.Context) {
+	path := c.Request.URL.Path
+	// Someone who opens /logout must not think that it has worked.
+	isForm := !httpx.IsAPI(c) && !strings.HasPrefix(path, "/webhooks/") && path != "/logout"
+	if c.Request.Method == http.MethodGet && isForm {
+		httpx.Redirect(c, httpx.ParentPage(c))
+	}
+}
+
 func (s *server) recovered(c *gin.Context, cause any) {
 	s.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 }
@@ -34,7 +44,7 @@ func (s *server) fail(c *gin.Context, err error) {
 	// Plain text, because a page's banners would cost a database query.
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusRequestURITooLong:
 		c.String(p.Status, p.Message)
-	case s.html.Page(c, p.Status, "error", http.StatusText(p.Status), p) != nil:
+	case s.html.ErrorPage(c, p) != nil:
 		c.String(p.Status, p.Message)
 	}
 }

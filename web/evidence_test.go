@@ -26,13 +26,13 @@ func TestTheBrowserAsksBeforeStartingADuplicate(t *testing.T) {
 	form := url.Values{
 		"repository": {repoName},
 		"prompt":     {"Fix the <b>cart</b> total"},
-		"key":        {"first"},
+		"once":       {"first"},
 		"plan_first": {"yes"},
 	}
 	first := s.post("/tasks/new", form).header.Get("Location")
 	assert.Equal(t, first, s.post("/tasks/new", form).header.Get("Location"), "a double click is no duplicate")
 
-	form.Set("key", "second")
+	form.Set("once", "second")
 	held := s.post("/tasks/new", form).body
 	assert.Regexp(t,
 		`(?s)much the same prompt.*`+first+`.*&lt;b&gt;cart.*name="anyway"`+

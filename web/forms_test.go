@@ -23,7 +23,7 @@ func TestADoubleClickGivesOneTask(t *testing.T) {
 	s := newSite(t)
 	submit := func(key string) string {
 		return s.post("/tasks/new",
-			url.Values{"repository": {repoName}, "prompt": {"Fix the cart"}, "key": {key}}).header.Get("Location")
+			url.Values{"repository": {repoName}, "prompt": {"Fix the cart"}, "once": {key}}).header.Get("Location")
 	}
 	first := submit("one")
 	assert.Contains(t, s.page(first), "Not read yet")

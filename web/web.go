@@ -61,11 +61,11 @@ func New(options Options) http.Handler {
 		access:     services.Access,
 		webhooks:   services.Webhooks,
 		adminToken: options.AdminToken,
-		html:       pages.NewRenderer(services.Store, services.Access, assetPrefix(), options.Version, options.Demo),
 		cookies:    &httpx.Cookies{Settings: services.Settings, Demo: options.Demo},
 	}
 	s.largeRequests = make(chan struct{}, maxLargeRequests)
 	s.routes = &httpx.Routes{Fail: s.fail}
+	s.html = pages.NewRenderer(services, s.routes, assetPrefix(), options.Version, options.Demo)
 	router := s.newRouter(options.Limits)
 	adapt := s.routes.Adapt
 	limitAddress := adapt(s.limitAddress)
@@ -107,11 +107,11 @@ func (s *server) newRouter(limits Limits) *gin.Engine {
 	notFound := s.refuseWith(http.StatusNotFound, "Nothing is at this address.")
 	wrongMethod := s.refuseWith(http.StatusMethodNotAllowed, "This address does not take that method.")
 	router.NoRoute(identify, limitRate, notFound)
-	router.NoMethod(identify, limitRate, wrongMethod)
+	router.NoMethod(identify, limitRate, leaveFormAddress, wrongMethod)
 
 	s.routes.Public = router.Group("", identify, limitRate, adapt(s.sameOrigin()), adapt(s.checkRequest))
 	s.routes.Private = s.routes.Public.Group("", adapt(s.requireUser), adapt(requireCSRFToken),
-		adapt(s.redirectFromFormerName), adapt(s.authorize))
+		adapt(s.redirectFromFormerName), adapt(s.authorize), adapt(s.actOnce))
 	return router
 }
 

@@ -170,14 +170,17 @@ func (s *Store) Undispatch(ctx context.Context, job Job) error {
 	})
 }
 
-// Prune deletes expired sign-in tokens and base results, workers that are gone, and finished webhook, issue and notice
-// jobs that are more than a day old.
+// Prune deletes expired sign-in tokens, base results and receipts, workers that are gone, and finished webhook, issue
+// and notice jobs that are more than a day old.
 func (s *Store) Prune(ctx context.Context) error {
 	return s.write(ctx, func(tx *transaction) error {
 		if err := tx.Delete(&tokenRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
 			return err
 		}
 		if err := tx.Delete(&baseResultsRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
+			return err
+		}
+		if err := tx.Delete(&receiptRow{}, "expires_at < ?", tx.now.UnixMilli()).Error; err != nil {
 			return err
 		}
 		if err := tx.Delete(&Worker{}, "alive_until < ?", tx.now.UnixMilli()).Error; err != nil {

@@ -23,16 +23,22 @@ type form struct {
 	// labels has the text to show for a field's choices, where that differs from their values.
 	labels  map[string]map[string]string
 	refusal *httpx.Problem
+	// stored has the initial values of a form that was refused.
+	stored url.Values
+	// query is that of the form's tab, on which the initial values can depend.
+	query string
 }
 
 func newForm(c *gin.Context, name string, values url.Values) *form {
-	return &form{
+	f := &form{
 		Name:    name,
 		CSRF:    httpx.VisitorOf(c).CSRF(),
 		values:  values,
 		fixed:   map[string]string{},
 		choices: map[string][]string{},
 	}
+	c.Set(formKey(name), f)
+	return f
 }
 
 // refuse fills the form with the values that were sent, and records why they were refused.
@@ -41,6 +47,7 @@ func (f *form) refuse(c *gin.Context, err error) {
 	for name := range f.fixed {
 		sent[name] = f.values[name]
 	}
+	f.stored = f.values
 	f.values = sent
 	f.refusal = httpx.ProblemOf(err)
 }
@@ -115,13 +122,18 @@ func (f *form) Field(kind, name, label, hint string) field {
 	case "password", "key":
 		value = ""
 	case "address":
-		value = regexp.MustCompile(`(?i)^(\s*https?://)[^/]*@|(://[^/:@]*):[^/]*(@)`).ReplaceAllString(value, "$1$2$3")
+		value = withoutLogin(value)
 	}
 	return field{
 		ID: f.Name + "-" + name, Kind: kind, Name: name, Label: label, Hint: hint,
 		Value: value, Cause: f.Cause(name), Fixed: f.fixed[name], Choices: f.choices[name], Labels: f.labels[name],
 	}
 }
+
+var loginInAddress = regexp.MustCompile(`(?i)^(\s*https?://)[^/]*@|(://[^/:@]*):[^/]*(@)`)
+
+// withoutLogin removes a password or a token from an address.
+func withoutLogin(address string) string { return loginInAddress.ReplaceAllString(address, "$1$2$3") }
 
 // checked returns the value that a browser sends for a checkbox that is on or off.
 func checked(on bool) string {

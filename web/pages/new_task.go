@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"crypto/rand"
 	"errors"
 	"net/url"
 
@@ -53,8 +52,6 @@ func queriedRepoReader(c *gin.Context) []access.Permission {
 type newTaskView struct {
 	*form
 	resource.Readiness
-	// Key is an idempotency key, so that a double click creates one task.
-	Key      string
 	ForAdmin bool
 	// Original is the task that the form started as a copy of, if any.
 	Original task.Task
@@ -117,12 +114,13 @@ func (h *newTaskHandlers) submitTask(c *gin.Context) error {
 		Effort:            c.PostForm("effort"),
 		Agent:             c.PostForm("custom_agent"),
 		CreatePullRequest: c.PostForm("create_pull_request") != "",
-		Key:               c.PostForm("key"),
+		Key:               c.PostForm(httpx.OnceField),
 		AgentOptions:      original.AgentOptions,
 		UnlessDuplicate:   c.PostForm("anyway") == "",
 		PlanFirst:         map[string]*bool{"yes": new(true), "no": new(false)}[c.PostForm("plan_first")],
 	})
 	if held, ok := errors.AsType[*delegate.DuplicateError](err); ok {
+		httpx.HoldBack(c)
 		return h.renderNewTask(c, newForm(c, "task", c.Request.PostForm), held.Duplicates...)
 	}
 	if err != nil {
@@ -175,7 +173,6 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 		Original:   original,
 		form:       f,
 		Readiness:  configured,
-		Key:        rand.Text(),
 		ForAdmin:   httpx.VisitorOf(c).IsAdmin,
 		Duplicates: duplicates,
 	}

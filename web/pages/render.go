@@ -1,15 +1,19 @@
 package pages
 
 import (
+	"crypto/rand"
 	"embed"
+	"fmt"
 	"html/template"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/app"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
@@ -22,6 +26,7 @@ var templateFiles embed.FS
 type Renderer struct {
 	store     *store.Store
 	access    *access.Checker
+	routes    *httpx.Routes
 	templates *template.Template
 	version   string
 	demo      bool
@@ -29,8 +34,15 @@ type Renderer struct {
 
 // NewRenderer parses the templates. The addresses of static files begin with assetPrefix.
 // With demo, every page is labelled as part of the demo.
-func NewRenderer(db *store.Store, checker *access.Checker, assetPrefix, version string, demo bool) *Renderer {
-	return &Renderer{store: db, access: checker, templates: parseTemplates(assetPrefix), version: version, demo: demo}
+func NewRenderer(services *app.Services, routes *httpx.Routes, assetPrefix, version string, demo bool) *Renderer {
+	return &Renderer{
+		store:     services.Store,
+		access:    services.Access,
+		routes:    routes,
+		templates: parseTemplates(assetPrefix),
+		version:   version,
+		demo:      demo,
+	}
 }
 
 func parseTemplates(assetPrefix string) *template.Template {
@@ -59,6 +71,8 @@ type layout struct {
 	Visitor              httpx.Visitor
 	Banners              banners
 	Content              template.HTML
+	// ReloadAddress is set on the answer to a form.
+	ReloadAddress string
 }
 
 // InSettings reports whether the page is one of those under Settings.
@@ -109,12 +123,38 @@ func (r *Renderer) fragment(c *gin.Context, status int, name string, data any) e
 
 // Page responds with a template inside the site's layout.
 func (r *Renderer) Page(c *gin.Context, status int, name, title string, data any) error {
+	return r.pageAt(c, r.routes.ReloadAddress(c), status, name, title, data)
+}
+
+func (r *Renderer) pageAt(c *gin.Context, reloadAddress string, status int, name, title string, data any) error {
 	content, err := r.render(name, data)
 	if err != nil {
 		return err
 	}
 	return r.fragment(c, status, "layout", layout{
 		Title: title, Path: c.Request.URL.Path, Version: r.version,
-		Visitor: httpx.VisitorOf(c), Banners: r.banners(c), Content: template.HTML(content),
+		Visitor: httpx.VisitorOf(c), Banners: r.banners(c), Content: template.HTML(withOnceKey(content)),
+		ReloadAddress: reloadAddress,
 	})
+}
+
+// withOnceKey gives each form of a page its key, for a browser without scripts. The "csrf" template cannot do that,
+// because a live part of a page is sent again whenever its HTML differs.
+func withOnceKey(html string) string {
+	const csrfInput = `<input type="hidden" name="csrf"`
+	onceInput := fmt.Sprintf(`<input type="hidden" name=%q value=%q>`, httpx.OnceField, rand.Text())
+	return strings.ReplaceAll(html, csrfInput, onceInput+csrfInput)
+}
+
+// ErrorPage responds with a page that says what went wrong.
+func (r *Renderer) ErrorPage(c *gin.Context, p *httpx.Problem) error {
+	view := struct {
+		*httpx.Problem
+		// Back is the page of the form that was refused, if any.
+		Back string
+	}{Problem: p}
+	if c.Request.Method == http.MethodPost {
+		view.Back = httpx.PageOfForm(c)
+	}
+	return r.pageAt(c, view.Back, p.Status, "error", http.StatusText(p.Status), view)
 }

@@ -168,6 +168,7 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values.Set("trigger_label", repo.Triggers.Label())
 	values.Set("trigger_mentions", strings.Join(repo.Triggers.Mentions(), " "))
 	values.Set("enabled", checked(stack.Agent().Allowed))
+	values.Set("was", cmp.Or(values.Get("enabled"), "off"))
 	values.Set("require_second_reviewer", checked(!repo.SoloReview))
 	f := newForm(c, "repository", values)
 	f.fixed["name"] = "Tasks refer to the repository by this name, so it cannot be changed."

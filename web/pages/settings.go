@@ -171,7 +171,13 @@ func (h *settingsHandlers) showSettings(base string) httpx.Handler {
 
 func (h *settingsHandlers) saveSettings(base, name string, save httpx.Handler) httpx.Handler {
 	return func(c *gin.Context) error {
-		refusal := save(c)
+		refusal := mergeStale(c, func(page *gin.Context, _ string) (*form, error) {
+			view, err := h.loadSettings(page, base)
+			return view.sentForm(c, name), err
+		})
+		if refusal == nil {
+			refusal = save(c)
+		}
 		if c.Writer.Written() {
 			return refusal
 		}

@@ -150,6 +150,7 @@ func (v *tabView) Refusal() string {
 
 // restore fills a form with the values that were sent and the refusal, if it is the form that was refused.
 func (v *tabView) restore(c *gin.Context, f *form) *form {
+	f.query = c.Request.URL.RawQuery
 	if v.refusal != nil && cmp.Or(v.action, f.Name) == f.Name {
 		f.refuse(c, v.refusal)
 		v.restored = true
@@ -180,7 +181,14 @@ func (h *tabHandlers) saveTab(level httpx.Level, t tab) httpx.Handler {
 		}
 		v.action = c.Query("do")
 		v.Saved = ""
-		if refusal := t.save(c, v); refusal != nil {
+		refusal := mergeStale(c, func(page *gin.Context, name string) (*form, error) {
+			_, err := t.show(page, h.newTabView(page, level, v.Scope, t.Path))
+			return builtForm(page, name), err
+		})
+		if refusal == nil {
+			refusal = t.save(c, v)
+		}
+		if refusal != nil {
 			if err := h.maskSentForm(c); err != nil {
 				return err
 			}

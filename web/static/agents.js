@@ -1,3 +1,4 @@
+import { draftOf } from "./drafts.js";
 import { fetchHTML, patch } from "./fragments.js";
 
 /**
@@ -39,5 +40,25 @@ export function followRepository(picker) {
     void refresh();
   });
   // Wait for pageshow: after the Back button, the browser restores the form's values just before this event.
-  addEventListener("pageshow", () => void refresh());
+  addEventListener("pageshow", () => {
+    chooseFromDraft();
+    void refresh();
+  });
+  chooseFromDraft();
+
+  /** The chosen agent is listed at once. Until the others have loaded, the task would go to the default agent. */
+  function chooseFromDraft() {
+    const id = picker.form && draftOf(picker.form, "custom_agent");
+    if (!id) return;
+    if (!options().some((option) => option.value === id)) picker.querySelector(".options")?.append(optionFor(id));
+    choose(id);
+  }
+}
+
+/** @param {string} id */
+function optionFor(id) {
+  const label = document.createElement("label");
+  label.dataset.ofRepository = "";
+  label.append(Object.assign(document.createElement("input"), { type: "radio", name: "custom_agent", value: id }), id);
+  return label;
 }

@@ -1,16 +1,67 @@
+import { keepDrafts } from "./drafts.js";
+import { addRow, isPosted } from "./fields.js";
+
 export function enhanceForms() {
+  // The answer to a form becomes an ordinary page in the history, so that reloading it sends nothing.
+  const { reloadAddress } = document.body.dataset;
+  if (reloadAddress) history.replaceState(null, "", reloadAddress);
+  ignoreSecondClick();
+  stayWhileOffline();
   confirmFirst();
   showWhenBusy();
   submitWithKeyboard();
   for (const form of document.forms) {
-    if (form.hasAttribute("data-keep-text")) keepText(form);
     if (form.hasAttribute("data-submit-at-once")) form.requestSubmit();
   }
   for (const button of document.querySelectorAll("[data-add-row]")) {
     button.addEventListener("click", () => {
-      addRow(button);
+      addRow(button)?.querySelector("input")?.focus();
     });
   }
+  keepDrafts();
+}
+
+/** The second click of a double click can land on another button, which the first one has put there. */
+function ignoreSecondClick() {
+  document.addEventListener(
+    "click",
+    (event) => {
+      const button = event.target instanceof Element ? event.target.closest("button") : null;
+      if (event.detail > 1 && button?.type === "submit" && button.form) event.preventDefault();
+    },
+    { capture: true },
+  );
+}
+
+/** Keeps the page on the screen, which the browser would replace with its own error. */
+function stayWhileOffline() {
+  const notice = document.getElementById("not-sent");
+  let reachable = false;
+  document.addEventListener(
+    "submit",
+    (event) => {
+      const form = event.target;
+      notice?.toggleAttribute("hidden", true);
+      if (navigator.onLine || reachable || !isPosted(form)) return;
+      cancel(event);
+      // A server on this machine needs no network.
+      fetch("/livez").then(
+        () => {
+          reachable = true;
+          form.requestSubmit(event.submitter);
+          reachable = false;
+        },
+        () => notice?.toggleAttribute("hidden", false),
+      );
+    },
+    { capture: true },
+  );
+}
+
+/** @param {Event} event */
+function cancel(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }
 
 /** Marks a submitted form as busy, because testing a model or a repository can take many seconds. */
@@ -29,10 +80,22 @@ function confirmFirst() {
     "submit",
     (event) => {
       const form = event.target instanceof HTMLFormElement ? event.target : null;
-      const question = event.submitter?.dataset.confirm ?? form?.dataset.confirm;
-      if (question && !confirm(question)) event.preventDefault();
+      const ifUnsent = event.submitter?.dataset.confirmUnsent;
+      const always = event.submitter?.dataset.confirm ?? form?.dataset.confirm;
+      const question = always ?? (ifUnsent && hasUnsentText(form) ? ifUnsent : "");
+      if (question && !confirm(question)) cancel(event);
     },
     { capture: true },
+  );
+}
+
+/**
+ * Reports whether the page has typed text that the form will not send.
+ * @param {HTMLFormElement | null} form
+ */
+function hasUnsentText(form) {
+  return [...document.querySelectorAll("textarea")].some(
+    (box) => box.form !== form && box.value.trim() !== "" && box.value !== box.defaultValue,
   );
 }
 
@@ -40,33 +103,4 @@ function submitWithKeyboard() {
   document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
     if (key === "Enter" && (ctrlKey || metaKey) && target instanceof HTMLTextAreaElement) target.form?.requestSubmit();
   });
-}
-
-/**
- * Keeps an unsent message through a reload, or a click on another of the page's buttons.
- * @param {HTMLFormElement} form
- */
-function keepText(form) {
-  const box = form.querySelector("textarea");
-  if (!box) return;
-  box.value ||= sessionStorage.getItem(form.action) ?? "";
-  box.addEventListener("input", () => {
-    sessionStorage.setItem(form.action, box.value);
-  });
-  // A form with files stays on the page until it is accepted, and forgets its text only then.
-  document.addEventListener("submit", ({ target, defaultPrevented }) => {
-    if (target === form && !defaultPrevented) sessionStorage.removeItem(form.action);
-  });
-}
-
-/**
- * Adds an empty copy of the row that precedes the button.
- * @param {Element} button
- */
-function addRow(button) {
-  const row = button.previousElementSibling?.cloneNode(true);
-  if (!(row instanceof HTMLElement)) return;
-  for (const control of [...row.querySelectorAll("input"), ...row.querySelectorAll("textarea")]) control.value = "";
-  button.before(row);
-  row.querySelector("input")?.focus();
 }

@@ -8,7 +8,6 @@ const reconnectDelay = 1500;
  * @param {HTMLElement} root
  */
 export function followPage(root) {
-  const offline = document.getElementById("offline");
   let after = root.dataset.after ?? "";
   /** @type {EventSource | undefined} */
   let stream;
@@ -19,13 +18,20 @@ export function followPage(root) {
     stream?.close();
   }
 
+  /** @param {string} id */
+  function showUnlessOpen(id) {
+    if (stream?.readyState !== EventSource.OPEN) showNotice(id);
+  }
+
   function connect() {
     disconnect();
     if (document.hidden) return;
     const address = new URL(root.dataset.live ?? "", location.href);
     address.searchParams.set("after", after);
     stream = new EventSource(address);
-    stream.onopen = () => offline?.toggleAttribute("hidden", true);
+    stream.onopen = () => {
+      showNotice("");
+    };
     stream.onmessage = (/** @type {MessageEvent<string>} */ message) => {
       root.dispatchEvent(new Event("updating"));
       withAutoScroll(() => {
@@ -36,9 +42,11 @@ export function followPage(root) {
     };
     // EventSource never reconnects after a proxy's error page, so we retry ourselves.
     stream.onerror = () => {
+      const refused = stream?.readyState === EventSource.CLOSED;
       disconnect();
       retry = window.setTimeout(() => {
-        offline?.toggleAttribute("hidden", false);
+        if (refused) void noticeFor(address).then(showUnlessOpen);
+        else showNotice("offline");
         connect();
       }, reconnectDelay);
     };
@@ -47,6 +55,25 @@ export function followPage(root) {
   document.addEventListener("visibilitychange", connect);
   root.addEventListener("urlchange", connect);
   connect();
+}
+
+/**
+ * Shows one of the notices that say why the page is not live, or none.
+ * @param {string} id
+ */
+function showNotice(id) {
+  for (const notice of document.querySelectorAll("[data-not-live]")) notice.toggleAttribute("hidden", notice.id !== id);
+}
+
+/**
+ * Asks why a stream was refused, since an EventSource does not tell.
+ * @param {URL} address
+ */
+async function noticeFor(address) {
+  const response = await fetch(address).catch(() => null);
+  void response?.body?.cancel();
+  if (response?.status === 401) return "signed-out";
+  return response?.status === 403 || response?.status === 404 ? "no-access" : "offline";
 }
 
 /**

@@ -1,3 +1,5 @@
+import { markSent } from "./drafts.js";
+
 const notSent = "That was not sent. Check that you are online and that the files are still there, then try again.";
 
 /**
@@ -10,6 +12,7 @@ const notSent = "That was not sent. Check that you are online and that the files
  */
 export async function sendWithFiles(form, submitter, files, showProgress) {
   const body = new FormData(form, submitter);
+  body.set("once", markSent(form));
   for (const file of files) body.append("attachments", file);
   const address = new URL(submitter?.getAttribute("formaction") ?? form.action, location.href).href;
 
@@ -25,7 +28,6 @@ export async function sendWithFiles(form, submitter, files, showProgress) {
   });
   if (request.status === 0) return notSent;
   if (request.responseURL === address) return refusalIn(request);
-  sessionStorage.removeItem(form.action);
   form.reset();
   location.assign(request.responseURL);
   return null;

@@ -1,0 +1,213 @@
+// Keeps what a person has entered in any form until the server has accepted it. Drafts belong to one tab and one person.
+
+import { isKeepable, isPosted, isUnedited, readField, writeField } from "./fields.js";
+
+/**
+ * @typedef {object} Draft
+ * @property {string} once The key to send with it. The server acts only once on the same key and content.
+ * @property {Record<string, {values: string[], seen: string}>} fields The edited fields. seen identifies the stored
+ *   value that the edit started from.
+ * @property {string} page
+ * @property {string} [goesTo] The ID of the box that takes the text if the form disappears.
+ * @property {boolean} [sent]
+ */
+
+const prefix = "draft ";
+const sentCookie = /handoff_sent_(\w+)/g;
+/** Hidden fields that can change while the form stays the same one. All others tell a form from its neighbours. */
+const passing = /^(csrf|once|seen.*|was.*|anyway|commit|version|since)$/;
+
+/** The forms that show their draft, if they have one. */
+const current = new WeakSet();
+let pageKey = randomKey();
+
+export function keepDrafts() {
+  forgetOtherPeople();
+  // These keys are for a browser without scripts.
+  for (const input of document.querySelectorAll("input[name=once]")) input.remove();
+  const restoreAll = () => {
+    pageKey = randomKey();
+    forgetAccepted();
+    for (const form of document.forms) if (restore(form)) offerToDiscard(form);
+    rescueOrphans(() => true);
+  };
+  restoreAll();
+  // After the Back button, the browser fills in its own idea of the values just before this event.
+  addEventListener("pageshow", restoreAll);
+  new MutationObserver(() => {
+    if (allDrafts().length === 0) return;
+    for (const form of document.forms) if (!current.has(form)) restore(form);
+    rescueOrphans((draft) => !draft.sent);
+  }).observe(document.body, { childList: true, subtree: true });
+
+  for (const type of ["input", "change"]) {
+    document.addEventListener(type, ({ target }) => {
+      if (isKeepable(target) && isPosted(target.form)) save(target.form, target.name);
+    });
+  }
+  document.addEventListener("reset", ({ target }) => {
+    if (isPosted(target)) sessionStorage.removeItem(keyOf(target));
+  });
+  addEventListener("submit", ({ target, defaultPrevented }) => {
+    if (defaultPrevented || !isPosted(target) || !target.querySelector("[name=csrf]")) return;
+    target.querySelector("[name=once]")?.remove();
+    const value = markSent(target);
+    target.append(Object.assign(document.createElement("input"), { type: "hidden", name: "once", value }));
+    if (target.id === "sign-out") sessionStorage.clear();
+  });
+}
+
+/**
+ * Records that the form is being sent, and returns the key to send with it.
+ * @param {HTMLFormElement} form
+ */
+export function markSent(form) {
+  const draft = load(keyOf(form));
+  if (draft) store(keyOf(form), { ...draft, sent: true });
+  return draft?.once ?? pageKey;
+}
+
+/**
+ * Returns the draft of a field, for a choice that the page does not offer yet.
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ */
+export function draftOf(form, name) {
+  return load(keyOf(form))?.fields[name]?.values[0];
+}
+
+function randomKey() {
+  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** @param {HTMLFormElement} form */
+function keyOf(form) {
+  const { pathname, search } = new URL(form.getAttribute("action") ?? location.pathname, location.href);
+  const subject = [...form.querySelectorAll("input")]
+    .filter(({ type, name }) => type === "hidden" && !passing.test(name))
+    .map(({ value }) => value);
+  return prefix + JSON.stringify([pathname + search, form.getAttribute("id"), ...subject]);
+}
+
+/** @param {string} key */
+function load(key) {
+  /** @type {unknown} */
+  const draft = JSON.parse(sessionStorage.getItem(key) ?? "null");
+  return /** @type {Draft | null} */ (draft);
+}
+
+/**
+ * @param {string} key
+ * @param {Draft} draft
+ */
+function store(key, draft) {
+  if (Object.keys(draft.fields).length === 0) sessionStorage.removeItem(key);
+  else sessionStorage.setItem(key, JSON.stringify(draft));
+}
+
+function allDrafts() {
+  return Object.keys(sessionStorage).flatMap((key) => {
+    const draft = key.startsWith(prefix) ? load(key) : null;
+    return draft ? [{ key, draft }] : [];
+  });
+}
+
+function forgetOtherPeople() {
+  const { visitor } = document.body.dataset;
+  if (!visitor || sessionStorage.getItem("visitor") === visitor) return;
+  sessionStorage.clear();
+  sessionStorage.setItem("visitor", visitor);
+}
+
+/** The server sets a cookie for each form that it accepts. */
+function forgetAccepted() {
+  for (const [cookie, once] of document.cookie.matchAll(sentCookie)) {
+    for (const { key, draft } of allDrafts()) if (draft.once === once) sessionStorage.removeItem(key);
+    document.cookie = `${cookie}=; path=/; max-age=0`;
+  }
+}
+
+/** @param {HTMLFormElement} form */
+function seenInputOf(form) {
+  return [...form.querySelectorAll("input")].find(({ name }) => name === "seen");
+}
+
+/**
+ * A refused form comes back with what was sent, so its initial values are not saved anywhere.
+ * @param {HTMLFormElement} form
+ */
+function wasRefused(form) {
+  return seenInputOf(form)?.hasAttribute("data-refused") ?? false;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} edited The name of the field that has changed.
+ */
+function save(form, edited) {
+  current.add(form);
+  const before = load(keyOf(form));
+  const seen = new URLSearchParams(seenInputOf(form)?.value);
+  const names = [...Object.keys(before?.fields ?? {}), edited].filter(
+    (name) => wasRefused(form) || !isUnedited(form, name),
+  );
+  const fields = Object.fromEntries(
+    names.map((name) => [name, { values: readField(form, name), seen: seen.get(name) ?? "" }]),
+  );
+  if (JSON.stringify(fields) === JSON.stringify(before?.fields)) return;
+  store(keyOf(form), { once: randomKey(), fields, page: location.pathname, goesTo: form.dataset.textGoesTo ?? "" });
+}
+
+/**
+ * Puts a form's draft back, and reports whether it did.
+ * @param {HTMLFormElement} form
+ */
+function restore(form) {
+  current.add(form);
+  const draft = isPosted(form) ? load(keyOf(form)) : null;
+  if (!draft) return false;
+  if (wasRefused(form)) {
+    // The server has masked any stored secret that was pasted into the form.
+    for (const name of Object.keys(draft.fields)) save(form, name);
+    return false;
+  }
+  const seenInput = seenInputOf(form);
+  const seen = new URLSearchParams(seenInput?.value);
+  for (const [name, field] of Object.entries(draft.fields)) {
+    writeField(form, name, field.values);
+    seen.set(name, field.seen);
+  }
+  if (seenInput) seenInput.value = seen.toString();
+  return true;
+}
+
+/**
+ * Says that the form shows a draft, which could be taken for what is saved.
+ * @param {HTMLFormElement} form
+ */
+function offerToDiscard(form) {
+  const template = document.getElementById("draft-notice");
+  if (!(template instanceof HTMLTemplateElement) || form.querySelector(".restored")) return;
+  form.prepend(template.content.cloneNode(true));
+  form.querySelector(".restored button")?.addEventListener("click", () => {
+    form.reset();
+    location.reload();
+  });
+}
+
+/**
+ * Moves the text of a form that has left the page, such as a question that a colleague has answered, to another box.
+ * @param {(draft: Draft) => boolean} wanted
+ */
+function rescueOrphans(wanted) {
+  for (const { key, draft } of allDrafts()) {
+    const box = draft.page === location.pathname && draft.goesTo ? document.getElementById(draft.goesTo) : null;
+    if (!(box instanceof HTMLTextAreaElement) || !box.form || !wanted(draft)) continue;
+    if ([...document.forms].some((form) => keyOf(form) === key)) continue;
+    sessionStorage.removeItem(key);
+    const texts = Object.values(draft.fields).flatMap((field) => field.values);
+    box.value = [...new Set([box.value, ...texts])].filter(Boolean).join("\n\n");
+    box.defaultValue = ""; // The server may have put the same text there, and it is still a draft.
+    save(box.form, box.name);
+  }
+}

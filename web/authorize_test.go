@@ -33,6 +33,7 @@ const (
 // purpose, so that a new route fails the test until someone decides who may use it.
 var routesByPermission = map[accessLevel]string{
 	anyone: `
+		GET /next,
 		GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout,
 		GET /api/user, * /api/tokens, DELETE /api/tokens/:token,
 		GET /api/repos, GET /api/models, GET /insights, GET /api/insights, GET /api/agents/tasks`,

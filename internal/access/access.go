@@ -30,6 +30,8 @@ type Checker struct {
 
 	listings answers[account, listing]
 	lookups  answers[lookupKey, store.Role]
+	// members has the account IDs of each team, by "org/team".
+	members answers[string, []int64]
 	// allowance limits the lookups that are made for lists.
 	allowance     *rate.Limiter
 	allowanceOnce sync.Once

@@ -60,6 +60,7 @@ func (l listing) covers(repo string) bool {
 // ForgetPermissions makes this node ask GitHub again about a repository, or for "", about all of them.
 func (c *Checker) ForgetPermissions(repo string) {
 	c.listings.forget(func(account) bool { return true })
+	c.members.forget(func(string) bool { return true })
 	c.lookups.forget(func(key lookupKey) bool { return repo == "" || strings.EqualFold(key.repo, repo) })
 }
 

@@ -92,18 +92,44 @@ func (c *Checker) VisibleTasks(ctx context.Context, user store.User) (store.Task
 // PersonOf returns a user as a task records them. Their GitHub account is used only if it is on the GitHub host that is
 // connected now.
 func (c *Checker) PersonOf(ctx context.Context, user store.User) (task.Person, error) {
-	person := task.Person{ID: user.ID, Name: user.Name, Email: user.Email}
 	if user.GitHubID == 0 {
-		return person, nil
+		return personOn("", user), nil
 	}
+	host, err := c.githubHost(ctx)
+	return personOn(host, user), err
+}
+
+// People returns every user as PersonOf would, oldest account first.
+func (c *Checker) People(ctx context.Context) ([]task.Person, error) {
+	users, err := c.Store.Users(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host, err := c.githubHost(ctx)
+	people := make([]task.Person, len(users))
+	for i, user := range users {
+		people[i] = personOn(host, user)
+	}
+	return people, err
+}
+
+// githubHost returns the address of the GitHub that is connected, or "".
+func (c *Checker) githubHost(ctx context.Context) (string, error) {
 	connection, err := c.Settings.GitHub(ctx)
 	if err != nil {
-		return person, err
+		return "", err
 	}
-	client, invalid := github.New(github.Config{WebURL: connection.URL}) // The client normalizes the address.
-	if invalid == nil && client.WebURL() == user.GitHubURL {
+	if client, invalid := github.New(github.Config{WebURL: connection.URL}); invalid == nil {
+		return client.WebURL(), nil // The client normalizes the address.
+	}
+	return "", nil
+}
+
+func personOn(host string, user store.User) task.Person {
+	person := task.Person{ID: user.ID, Name: user.Name, Email: user.Email}
+	if user.GitHubID != 0 && host != "" && host == user.GitHubURL {
 		person.ID = user.GitHubID
 		person.Login = user.Login
 	}
-	return person, nil
+	return person
 }

@@ -71,6 +71,32 @@ func (s *Tasks) Assignees(ctx context.Context, repo string) ([]task.Person, erro
 	return s.writers(ctx, repo, func(task.Person) bool { return true })
 }
 
+// CommonAssignees returns the people who can be given every one of the tasks that the person may change.
+func (s *Tasks) CommonAssignees(ctx context.Context, by store.User, ids []string) ([]task.Person, error) {
+	var repos []string
+	outcomes, err := s.Bulk(ctx, by, func(ctx context.Context, _ store.User, id string) (task.Task, error) {
+		t, err := s.Store.Task(ctx, id)
+		if err == nil && !slices.Contains(repos, t.Repo) {
+			repos = append(repos, t.Repo)
+		}
+		return t, err
+	}, ids)
+	if err != nil {
+		return nil, err
+	}
+	if len(repos) == 0 {
+		return nil, outcomes[0].Err
+	}
+	common, err := s.Assignees(ctx, repos[0])
+	for _, repo := range repos[1:] {
+		if err != nil {
+			break
+		}
+		common, err = s.writers(ctx, repo, func(p task.Person) bool { return slices.Contains(common, p) })
+	}
+	return common, err
+}
+
 // writers returns the people with write access to a repository, among those that wanted selects.
 func (s *Tasks) writers(ctx context.Context, repo string, wanted func(task.Person) bool) ([]task.Person, error) {
 	users, err := s.Store.Users(ctx)

@@ -43,8 +43,11 @@ func (f InsightFilter) Start(step int) time.Time { return f.Since.Add(time.Durat
 // Figures are the totals for a set of tasks.
 type Figures struct {
 	// Name is the tasks' value in the dimension that they are grouped by.
-	Name                            string
+	Name string
+	// Proposed, Merged and Closed leave out reverts, which are no new work.
 	Tasks, Proposed, Merged, Closed int64
+	// Reverted counts the Merged changes that were taken back, and Reverts the merged tasks that took work back.
+	Reverted, Reverts int64
 	task.Spend
 	// ReviewSeconds holds how long each reviewed change waited for its review, shortest first.
 	ReviewSeconds []int64
@@ -80,6 +83,7 @@ type cell struct {
 	Step                            int
 	Name                            string
 	Tasks, Proposed, Merged, Closed int64
+	Reverted, Reverts               int64
 	task.Spend
 	// Reviews lists the review times in seconds, separated by spaces. The median is computed in Go, because the two
 	// databases have no median function in common.
@@ -97,8 +101,12 @@ func (s *Store) Insights(ctx context.Context, f InsightFilter) (Insights, error)
 		return func() error { return query.Group(groups).Scan(into).Error }
 	}
 	var queries errgroup.Group
-	queries.Go(cells(&outcomes, "outcomes", sumOfSpend+`, COUNT(*) AS tasks, COUNT(NULLIF(proposal, '')) AS proposed,
-		COUNT(*) FILTER (WHERE proposal = 'merged') AS merged, COUNT(*) FILTER (WHERE proposal = 'closed') AS closed,
+	queries.Go(cells(&outcomes, "outcomes", sumOfSpend+`, COUNT(*) AS tasks,
+		COUNT(*) FILTER (WHERE proposal <> '' AND NOT is_revert) AS proposed,
+		COUNT(*) FILTER (WHERE proposal = 'merged' AND NOT is_revert) AS merged,
+		COUNT(*) FILTER (WHERE proposal = 'closed' AND NOT is_revert) AS closed,
+		COUNT(*) FILTER (WHERE reverted AND NOT is_revert) AS reverted,
+		COUNT(*) FILTER (WHERE is_revert AND proposal = 'merged') AS reverts,
 		COALESCE(STRING_AGG(CAST(review_seconds AS TEXT), ' '), '') AS reviews`, "step, name"))
 	queries.Go(cells(&escalations, "escalations JOIN outcomes USING (created_at, task_id)",
 		"kind, COUNT(*) AS escalations", "step, name, kind"))
@@ -135,6 +143,8 @@ func (c cell) addTo(sums ...*Figures) {
 		sum.Proposed += c.Proposed
 		sum.Merged += c.Merged
 		sum.Closed += c.Closed
+		sum.Reverted += c.Reverted
+		sum.Reverts += c.Reverts
 		sum.Spend = sum.Plus(c.Spend)
 		sum.ReviewSeconds = append(sum.ReviewSeconds, reviews...)
 		if c.Escalations == 0 {

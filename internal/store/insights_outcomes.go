@@ -19,6 +19,8 @@ type outcomeRow struct {
 	// Proposal is "open", "merged" or "closed", or empty if the task has proposed no change.
 	Proposal      string
 	ReviewSeconds sql.NullInt64
+	// IsRevert marks a task that takes merged work back, and Reverted a task whose work was taken back.
+	IsRevert, Reverted bool
 	task.Spend
 	// Admission is the task's state under its repository's cap on unreviewed work.
 	Admission task.Admission `gorm:"column:place"`
@@ -35,6 +37,8 @@ func outcomeOf(t task.Task) outcomeRow {
 		RepoKey:   repoKey(t.Repo),
 		Agent:     t.Agent,
 		Model:     cmp.Or(t.Usage.Model, t.Model),
+		IsRevert:  t.Reverts != "",
+		Reverted:  t.RevertedBy != "",
 		Spend:     t.Usage.Spend,
 		Admission: t.Admission(),
 		Waits:     t.WaitsForOthers(),

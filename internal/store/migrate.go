@@ -44,5 +44,8 @@ func migrate(ctx context.Context, db *gorm.DB, options ...goose.ProviderOption) 
 	if current > known {
 		return fmt.Errorf("its schema is version %d, and this Handoff knows up to %d: upgrade Handoff", current, known)
 	}
+	if err := fillWordParts(ctx, db); err != nil {
+		return fmt.Errorf("indexing stored tasks for search: %w", err)
+	}
 	return nil
 }

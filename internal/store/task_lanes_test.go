@@ -28,7 +28,7 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 				ID:           id,
 				Repo:         "acme/shop",
 				Title:        "Fix the " + id,
-				Prompt:       `See src/cart.go \u0000`,
+				Prompt:       `See src/cart.go \u0000 parseInvoiceTotal カートの合計を修正する`,
 				Requester:    task.Person{ID: 1},
 				Phase:        task.NeedsHuman,
 				Escalation:   &task.Escalation{Shared: id == "outage"},
@@ -52,7 +52,9 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 		require.NoError(t, err)
 		_, err = s.Apply(ctx, "older", task.CodeOwnersFound{Owners: []string{"@acme/web"}})
 		require.NoError(t, err)
-		for _, filter := range []store.TaskFilter{{}, {Search: "cart tidy #7"}, {Agent: "writer"}} {
+		for _, filter := range []store.TaskFilter{
+			{}, {Search: "cart tidy #7"}, {Search: "InvoiceTotal 合計"}, {Agent: "writer"},
+		} {
 			filter.Limit = 10
 			queue, err := s.Queue(ctx, filter)
 			require.NoError(t, err)
@@ -69,8 +71,10 @@ func TestEarlierTasksAreOrderedMeasuredAndFound(t *testing.T) {
 		mine, err := s.CountTasks(ctx, store.TaskFilter{Owner: task.Person{ID: 1}})
 		require.NoError(t, err)
 		assert.EqualValues(t, 3, mine)
-		agents, teams, err := s.Facets(ctx, nil)
+		facets, err := s.Facets(ctx, nil)
 		require.NoError(t, err)
-		assert.Equal(t, [][]string{{"writer"}, {"acme/web"}}, [][]string{agents, teams})
+		assert.Equal(t, [][]string{{"writer"}, {"acme/web"}}, [][]string{facets.Agents, facets.Teams})
+		assert.True(t, facets.HasOwner(task.Person{ID: 1}))
+		assert.False(t, facets.HasOwner(task.Person{ID: 2}))
 	})
 }

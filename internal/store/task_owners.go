@@ -1,11 +1,10 @@
 package store
 
 import (
-	"context"
-	"slices"
 	"strconv"
 	"strings"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/handoff/handoff/internal/task"
@@ -46,45 +45,29 @@ func namesOf(p task.Person) []string {
 	return names
 }
 
-type facetRow struct{ RepoKey, Kind, Name string }
-
-func (facetRow) TableName() string { return "task_facets" }
-
-const agentFacet, teamFacet = "agent", "team"
-
-// noteFacets records the agent and the teams that a task has gained, for the queue's filter menus. Finding them in the
-// tasks table would mean reading every task.
-func (tx *transaction) noteFacets(before, t task.Task) error {
-	var rows []facetRow
-	if t.Agent != before.Agent {
-		rows = append(rows, facetRow{repoKey(t.Repo), agentFacet, t.Agent})
+// ownedByAny is the condition that the column "owners" has one of the names.
+func ownedByAny(db *gorm.DB, names ...string) clause.Expression {
+	contains := "instr(owners, ?) > 0"
+	if onPostgres(db) {
+		contains = "strpos(owners, ?) > 0"
 	}
-	// Insert in sorted order, so that two transactions cannot deadlock.
-	for _, team := range slices.Sorted(slices.Values(t.Teams())) {
-		if !slices.Contains(before.Teams(), team) {
-			rows = append(rows, facetRow{repoKey(t.Repo), teamFacet, team})
-		}
+	var either []clause.Expression
+	for _, name := range names {
+		either = append(either, gorm.Expr(contains, ownerKey(name)))
 	}
-	if rows == nil {
-		return nil
-	}
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&rows).Error
+	return clause.Or(either...)
 }
 
-// Facets returns the agents and the teams that tasks have had, sorted by name. within is as in TaskFilter.
-func (s *Store) Facets(ctx context.Context, within []string) (agents, teams []string, err error) {
-	query := s.read(ctx).Distinct("kind", "name").Order("name")
-	if within != nil {
-		query = query.Where("repo_key IN ?", repoKeys(within))
+// ownedByPerson is the condition that a task is the person's, or that it is unclaimed and one of their teams'.
+func ownedByPerson(db *gorm.DB, person task.Person, teams []string) clause.Expression {
+	own := ownedByAny(db, namesOf(person)...)
+	if len(teams) == 0 {
+		return own
 	}
-	var rows []facetRow
-	err = query.Find(&rows).Error
-	for _, row := range rows {
-		if row.Kind == agentFacet {
-			agents = append(agents, row.Name)
-		} else {
-			teams = append(teams, row.Name)
-		}
+	var handles []string
+	for _, team := range teams {
+		handles = append(handles, "@"+team)
 	}
-	return agents, teams, err
+	// A claimant's account comes first in the column.
+	return gorm.Expr("? OR (substr(owners, 2, 1) <> '#' AND ?)", own, ownedByAny(db, handles...))
 }

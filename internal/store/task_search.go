@@ -34,6 +34,8 @@ type TaskFilter struct {
 	Agent, Team string
 	// Owner selects the tasks that the person has claimed or owns.
 	Owner task.Person
+	// OwnerTeams are the Owner's teams. Their tasks are the Owner's too, until someone claims them.
+	OwnerTeams []string
 	// Search is free text. Each of its words must be in the task's title, prompt, branch, or issue or pull request
 	// number.
 	Search string
@@ -93,17 +95,6 @@ func (f TaskFilter) conditions(db *gorm.DB) *gorm.DB {
 			db = db.Where(condition, value)
 		}
 	}
-	ownedBy := func(names ...string) {
-		contains := "instr(owners, ?) > 0"
-		if onPostgres(db) {
-			contains = "strpos(owners, ?) > 0"
-		}
-		var either []clause.Expression
-		for _, name := range names {
-			either = append(either, gorm.Expr(contains, ownerKey(name)))
-		}
-		db = db.Where("(?)", clause.Or(either...))
-	}
 	where(f.Lane != "", "lane = ?", f.Lane)
 	where(f.Listed, "lane <> ?", task.NoLane)
 	where(f.Agent != "", "agent = ?", f.Agent)
@@ -118,10 +109,10 @@ func (f TaskFilter) conditions(db *gorm.DB) *gorm.DB {
 	where(f.HeadSHA != "", "head_sha = ?", f.HeadSHA)
 	where(!f.Since.IsZero(), "updated_at >= ?", f.Since.UnixMilli())
 	if f.Team != "" {
-		ownedBy("@" + strings.TrimPrefix(f.Team, "@"))
+		db = db.Where("(?)", ownedByAny(db, "@"+strings.TrimPrefix(f.Team, "@")))
 	}
 	if f.Owner.ID != 0 {
-		ownedBy(namesOf(f.Owner)...)
+		db = db.Where("(?)", ownedByPerson(db, f.Owner, f.OwnerTeams))
 	}
 	where(f.Within != nil, "repo_key IN ?", repoKeys(f.Within))
 	return db

@@ -28,7 +28,7 @@ func wordQuery(text string, postgres bool) string {
 		prefix = ":*"
 		and = " & "
 	}
-	terms := searchTerm.FindAllString(text, -1)
+	terms := searchTerms(text)
 	for i, term := range terms {
 		word, isNumber := strings.CutPrefix(term, "#")
 		terms[i] = quote + word + quote
@@ -37,6 +37,8 @@ func wordQuery(text string, postgres bool) string {
 			terms[i] += ":A"
 		case isNumber:
 			terms[i] = "numbers:" + terms[i]
+		case cjkRun.MatchString(word):
+			terms[i] = quote + strings.Join(characterPairs(word), quote+and+quote) + quote
 		// The last word may be half typed, so it matches as a prefix. That does not apply to a single letter, which
 		// would match too much, or to a number, since 12 should not find 120.
 		case i == len(terms)-1 && utf8.RuneCountInString(word) > 1 && strings.Trim(word, "0123456789") != "":
@@ -66,7 +68,7 @@ func (f TaskFilter) matches(db *gorm.DB) *gorm.DB {
 func (f TaskFilter) hints() string {
 	hints := hint(string(f.Lane)) + hint(f.Repo) + hint(f.Agent) + hint(f.Team)
 	if f.Owner.ID != 0 {
-		hints += hint(namesOf(f.Owner)...)
+		hints += hint(append(namesOf(f.Owner), f.OwnerTeams...)...)
 	}
 	if n := len(f.Within); n > 0 && n <= fewRepositories {
 		hints += hint(f.Within...)

@@ -31,6 +31,7 @@ type taskRow struct {
 	Lane        task.Lane
 	SortKey     int64 `gorm:"column:place"`
 	Owners      string
+	WordParts   string    `gorm:"<-:create"`
 	LastSeq     int64     `gorm:"<-:create"`
 	Created     int64     `gorm:"column:created_at"`
 	Updated     int64     `gorm:"column:updated_at"`
@@ -95,7 +96,9 @@ func (tx *transaction) createTaskBy(first task.Fact, draft task.Task) (task.Task
 			return created, err
 		}
 	}
-	if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rowOf(created)), ErrDuplicate); err != nil {
+	row := rowOf(created)
+	row.WordParts = wordPartsOf(created)
+	if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(row), ErrDuplicate); err != nil {
 		return created, err
 	}
 	if err := tx.noteFacets(task.Task{}, created); err != nil {
@@ -185,6 +188,14 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 	}
 	if err := tx.Select("*").Omit("id").Updates(rowOf(next)).Error; err != nil {
 		return current, fmt.Errorf("saving task %s: %w", next.ID, err)
+	}
+	if next.Title != current.Title {
+		if err := indexText(tx.DB, next.ID, next); err != nil {
+			return current, err
+		}
+	}
+	if err := tx.markReverted(current, next); err != nil {
+		return current, err
 	}
 	if err := tx.noteFacets(current, next); err != nil {
 		return current, err

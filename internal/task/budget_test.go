@@ -43,10 +43,10 @@ func TestACallIsPricedByEachKindOfToken(t *testing.T) {
 func TestOnlyNothingReadsAsNothing(t *testing.T) {
 	for want, spend := range map[string]task.Spend{
 		"$0.00":          {Calls: 1},
-		"<$0.0001":       {Calls: 1, Cost: 1},
-		"$0.0045":        {Calls: 1, Cost: 4_506_750},
-		"$0.0130":        {Calls: 1, Cost: task.Dollars(0.013)},
-		"$0.0500":        {Calls: 1, Cost: 5 * task.Cent},
+		"<$0.01":         {Calls: 1, Cost: 1},
+		"$0.01":          {Calls: 1, Cost: task.Dollars(0.013)},
+		"at least $0.00": {Calls: 2, Unpriced: 1, Cost: 4_506_750},
+		"$0.05":          {Calls: 1, Cost: 5 * task.Cent},
 		"$1,235.00":      {Calls: 1, Cost: task.Dollars(1234.996)},
 		"unknown":        {Calls: 2, Unpriced: 2},
 		"at least $1.50": {Calls: 2, Unpriced: 1, Cost: task.Dollars(1.5)},

@@ -5,6 +5,28 @@ func (t Task) CanRevertMerged() bool {
 	return t.Phase == Merged && t.PullRequest.Exists() == t.OnGitHub && t.PushedSHA != ""
 }
 
+// InBase reports whether the task's work was merged, and has not been reverted since.
+func (t Task) InBase() bool { return t.Phase == Merged && t.RevertedBy == "" }
+
+// RevertChanged means that the task By has taken a merged task's work back. By is empty once that revert has itself
+// been reverted.
+type RevertChanged struct{ By string }
+
+func (f RevertChanged) apply(c *change) error {
+	if c.Phase != Merged || c.RevertedBy == f.By {
+		return ErrStale
+	}
+	c.RevertedBy = f.By
+	return nil
+}
+
+func (f RevertChanged) action(Task) Action {
+	if f.By == "" {
+		return Action{Name: "task.revert_undone"}
+	}
+	return Action{Name: "task.reverted", Detail: "By the task " + f.By}
+}
+
 // RevertSubmitted is the first fact of a task whose files already revert another's merged work.
 // Commit holds them, or is empty if they have conflicts, which the agent is asked to resolve.
 type RevertSubmitted struct{ Commit, Summary string }

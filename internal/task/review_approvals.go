@@ -45,6 +45,11 @@ func (t Task) Approvals() []Approval {
 	})
 }
 
+// IsApproved reports whether the work in review has an approval that counts, and no request for changes.
+func (t Task) IsApproved() bool {
+	return t.Reviewable() && len(t.Approvals()) > 0 && len(t.Review.ChangeRequests) == 0
+}
+
 // couldCount reports whether the person's approval would count, alone or together with another.
 func (t Task) couldCount(person Person) bool {
 	if t.SharesRequest() {

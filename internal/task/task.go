@@ -62,6 +62,8 @@ type RunOptions struct {
 	WantsPullRequest bool            `json:"wants_pull_request,omitempty"`
 	// Reverts is the ID of the task whose merged work this task takes back.
 	Reverts string `json:"reverts,omitempty"`
+	// RevertedBy is the ID of the merged task that has taken this task's work back.
+	RevertedBy string `json:"reverted_by,omitempty"`
 	// ExportsMemory means that the task adds facts from the repository's memory to AGENTS.md.
 	ExportsMemory bool `json:"exports_memory,omitempty"`
 	// RunsOn lists the labels that a worker needs. It is set once a worker without them has taken the task.

@@ -121,6 +121,7 @@ var transitions = []struct {
 
 	{"q q q q q q q q q q q", task.Submitted{}, withoutPhase},
 	{"- - - - - - - - - - -", task.RevertSubmitted{Commit: "r1"}, nil},
+	{"- - - - - - - - - m -", task.RevertChanged{By: "revert"}, nil},
 	{"c c c c c c c c c c c", task.RevertSubmitted{Commit: "r1"}, withoutPhase},
 	{"q q q q q q q q q q q", task.RevertSubmitted{}, withoutPhase},
 

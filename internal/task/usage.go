@@ -31,10 +31,12 @@ func (s Spend) CostText() string {
 	switch {
 	case s.Unknown():
 		return "unknown"
+	case s.Partial() && s.Cost < Cent:
+		return "at least " + Money(0).Rounded()
 	case s.Partial():
-		return "at least " + s.Cost.rounded()
+		return "at least " + s.Cost.Rounded()
 	}
-	return s.Cost.rounded()
+	return s.Cost.Rounded()
 }
 
 // Caveat says why the cost is not exact, or is empty.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/handoff/handoff/internal/event"
 )
@@ -27,20 +26,19 @@ func (m Money) InDollars() float64 { return float64(m) / float64(Dollar) }
 // Exact is the number of dollars with every digit that it has.
 func (m Money) Exact() string { return strconv.FormatFloat(m.InDollars(), 'f', -1, 64) }
 
-// String formats an amount that a person chose, such as a budget: rounded, without trailing zeros after the cents.
+// String formats an amount that a person chose, such as a budget. It is Rounded, unless that would hide a part of a
+// cent that they gave.
 func (m Money) String() string {
-	text := m.rounded()
-	cents := strings.IndexByte(text, '.') + len(".00")
-	return text[:cents] + strings.TrimRight(text[cents:], "0")
+	if m%Cent != 0 {
+		return "$" + m.Exact()
+	}
+	return m.Rounded()
 }
 
-// rounded shows cents, or four decimals below ten cents. Only exactly zero is shown as "$0.00".
-func (m Money) rounded() string {
-	switch {
-	case m > 0 && m < Cent/100:
-		return "<$0.0001"
-	case m > 0 && m < 10*Cent:
-		return fmt.Sprintf("$%.4f", m.InDollars())
+// Rounded is the one format of costs: dollars and cents. Only exactly zero is shown as "$0.00".
+func (m Money) Rounded() string {
+	if m > 0 && m < Cent {
+		return "<$0.01"
 	}
 	cents := int64((m + Cent/2) / Cent)
 	return fmt.Sprintf("$%s.%02d", Grouped(cents/100), cents%100)

@@ -29,6 +29,8 @@ type InsightFields struct {
 	PullRequests    int64                         `json:"pull_requests" doc:"In plain git, branches with a commit"`
 	Merged          int64                         `json:"merged"`
 	Closed          int64                         `json:"closed"`
+	Reverted        int64                         `json:"reverted" doc:"Those of merged that were taken back"`
+	Reverts         int64                         `json:"reverts" doc:"Merged reverts, which merged leaves out"`
 	MergeRate       *float64                      `json:"merge_rate" doc:"merged / (merged + closed)"`
 	Reviewed        int                           `json:"reviewed"`
 	SecondsToReview *float64                      `json:"median_seconds_to_review"`
@@ -64,6 +66,8 @@ func insightFieldsOf(f store.Figures) InsightFields {
 		PullRequests:    f.Proposed,
 		Merged:          f.Merged,
 		Closed:          f.Closed,
+		Reverted:        f.Reverted,
+		Reverts:         f.Reverts,
 		MergeRate:       valueIf(f.MergeRate()),
 		Reviewed:        len(f.ReviewSeconds),
 		SecondsToReview: valueIf(wait.Seconds(), reviewed),

@@ -43,6 +43,9 @@ type TaskFields struct {
 	Usage       usageAnswer        `json:"usage"`
 	Conflicted  bool               `json:"conflicted" doc:"Whether the branch conflicts with its base"`
 	Behind      bool               `json:"behind" doc:"Whether the base has commits that the branch lacks"`
+	Approved    bool               `json:"approved" doc:"Whether an approval counts, and nobody requests changes"`
+	Reverts     string             `json:"reverts,omitempty" doc:"The task whose merged work this one takes back"`
+	RevertedBy  string             `json:"reverted_by,omitempty" doc:"The merged task that took this one's work back"`
 	Owners      []string           `json:"owners" doc:"The claimant, else the code owners, else the requester"`
 	Claimant    *assignee          `json:"claimant"`
 	Size        task.Size          `json:"size"`
@@ -158,6 +161,9 @@ func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Usage:       usageOf(t.Usage),
 		Conflicted:  t.Conflicted,
 		Behind:      t.Behind,
+		Approved:    t.IsApproved(),
+		Reverts:     t.Reverts,
+		RevertedBy:  t.RevertedBy,
 		Owners:      t.Owners(),
 		Claimant:    claimantOf(t),
 		Size:        t.Size,

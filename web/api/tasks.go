@@ -261,7 +261,10 @@ func (h *handlers) listTasks(ctx context.Context, repo string, q TaskQuery) (*ta
 	if err != nil {
 		return nil, err
 	}
-	filter = q.Narrow(filter, me)
+	filter, err = h.resources.Narrow(ctx, filter, q.QueueFilters, me)
+	if err != nil {
+		return nil, err
+	}
 	total, err := h.store.CountTasks(ctx, filter)
 	list := &taskListAnswer{Body: taskList{Tasks: []TaskFields{}, TotalActiveCount: total}}
 	if err != nil || q.IsArchived {

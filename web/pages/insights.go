@@ -170,13 +170,25 @@ func (v *insightsView) showOverTime(filter store.InsightFilter, insights store.I
 	}
 	total := insights.Total
 	v.Plots = []plot{
-		mergeRate.plot(insights, labels, fmt.Sprintf("%s merged, %s closed, %s still open", task.Grouped(total.Merged),
-			task.Grouped(total.Closed), task.Grouped(total.Proposed-total.Merged-total.Closed))),
+		mergeRate.plot(insights, labels, outcomesOf(total)),
 		timeToReview.plot(insights, labels,
 			"Median of "+task.Count(len(total.ReviewSeconds), "pull request")+", from ready to first review"),
 		costPerMerge.plot(insights, labels,
 			"All tasks' cost ("+total.CostText()+") over those merged. "+total.Caveat()),
 	}
+}
+
+// outcomesOf says what became of the changes that tasks proposed.
+func outcomesOf(f store.Figures) string {
+	text := task.Grouped(f.Merged) + " merged"
+	if f.Reverted > 0 {
+		text += " (" + task.Grouped(f.Reverted) + " later reverted)"
+	}
+	text += fmt.Sprintf(", %s closed, %s still open", task.Grouped(f.Closed), task.Grouped(f.Proposed-f.Merged-f.Closed))
+	if f.Reverts > 0 {
+		text += ". This leaves out " + task.Count(int(f.Reverts), "merged revert") + "."
+	}
+	return text
 }
 
 func (v *insightsView) showGroups(groups []store.Figures) {

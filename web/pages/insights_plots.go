@@ -56,8 +56,11 @@ var (
 			Unknown: each.Unknown(),
 			Partial: each.Partial(),
 		}
-	}, func(highest float64) float64 { return roundUp(cmp.Or(highest, float64(task.Dollar))) },
-		func(amount float64) string { return task.Money(amount).String() }}
+	}, func(highest float64) float64 {
+		// The middle of a shorter axis would not be a whole number of cents.
+		return roundUp(max(cmp.Or(highest, float64(task.Dollar)), float64(10*task.Cent)))
+	},
+		func(amount float64) string { return task.Money(amount).Rounded() }}
 
 	escalationCount = measure{"Escalations", "trouble", func(f store.Figures) measurement {
 		return measurementOf(float64(f.Escalated()), f.Tasks > 0, whole)

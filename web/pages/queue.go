@@ -33,6 +33,7 @@ type queueHandlers struct {
 func (h *queueHandlers) route(routes *httpx.Routes) {
 	routes.Get("/", httpx.SignedIn, h.showQueue)
 	routes.Get("/live", httpx.SignedIn, h.streamQueue)
+	routes.Get("/next", httpx.SignedIn, h.showNextTask)
 	routes.Post("/bulk", httpx.SignedIn, h.postBulk)
 	routes.Get("/tasks/:id/assignees", httpx.TaskWriter, h.showAssignees)
 	routes.Post("/tasks/:id/claim", httpx.TaskWriter, h.taskPage.actionHandler(h.tasks.Claim))
@@ -84,13 +85,17 @@ func (h *queueHandlers) showQueue(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	queue, err := h.store.QueueWithOverlaps(ctx, q.filter(viewer))
+	filter, err := h.filterOf(ctx, q, viewer)
+	if err != nil {
+		return err
+	}
+	queue, err := h.store.QueueWithOverlaps(ctx, filter)
 	if err != nil {
 		return fmt.Errorf("reading the queue: %w", err)
 	}
-	agents, teams, err := h.store.Facets(ctx, viewer.within)
+	pickers, err := h.pickersOf(ctx, q, viewer)
 	if err != nil {
-		return fmt.Errorf("listing the queue's agents and teams: %w", err)
+		return fmt.Errorf("listing the choices of the queue's filters: %w", err)
 	}
 	view := viewOf(q, viewer, queue)
 	if view.Total == 0 && viewer.IsAdmin && !q.Filtered() {
@@ -103,11 +108,7 @@ func (h *queueHandlers) showQueue(c *gin.Context) error {
 			return nil
 		}
 	}
-	return h.html.Page(c, http.StatusOK, "queue", "Queue", queuePage{View: view, CSRF: viewer.CSRF(), Pickers: []picker{
-		pickerOf("team", "Team", "All teams", q.Team, teams),
-		pickerOf("repo", "Repository", "All repositories", q.Repository, viewer.repos),
-		pickerOf("agent", "Agent", "All agents", q.Agent, agents),
-	}})
+	return h.html.Page(c, http.StatusOK, "queue", "Queue", queuePage{View: view, CSRF: viewer.CSRF(), Pickers: pickers})
 }
 
 // streamQueue keeps an open queue page up to date. When a task changes, the stream makes no query of its own: it
@@ -119,6 +120,7 @@ func (h *queueHandlers) streamQueue(c *gin.Context) error {
 	}
 	patch := newPatcher(h.html)
 	var viewer queueViewer
+	var filter store.TaskFilter
 	return h.streams.ServeTopic(c, live.Queue, func(refresh bool) (err error) {
 		notBefore := time.Now()
 		if refresh {
@@ -131,9 +133,13 @@ func (h *queueHandlers) streamQueue(c *gin.Context) error {
 			if err != nil {
 				return err
 			}
+			filter, err = h.filterOf(c.Request.Context(), q, viewer)
+			if err != nil {
+				return err
+			}
 			patch.region("banners", h.html.banners(c))
 		}
-		queue, err := h.queueFeed.Read(notBefore, q.filter(viewer), h.store.QueueWithOverlaps)
+		queue, err := h.queueFeed.Read(notBefore, filter, h.store.QueueWithOverlaps)
 		if err != nil {
 			return fmt.Errorf("reading the queue: %w", err)
 		}

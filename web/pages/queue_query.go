@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -32,9 +33,11 @@ type queueQuery struct {
 func parseQueueQuery(c *gin.Context) (queueQuery, error) {
 	page, err := httpx.WholeNumber("page", c.Query("page"))
 	mine, _ := strconv.ParseBool(c.Query("mine"))
+	person, _ := strconv.ParseInt(c.Query("person"), 10, 64)
 	q := queueQuery{Page: max(1, int(page)), QueueFilters: resource.QueueFilters{
 		Search:     strings.TrimSpace(c.Query("q")),
-		Mine:       mine,
+		Mine:       mine && person == 0,
+		Person:     person,
 		Team:       strings.ToLower(strings.TrimPrefix(c.Query("team"), "@")),
 		Repository: c.Query("repo"),
 		Agent:      c.Query("agent"),
@@ -50,13 +53,13 @@ func parseQueueQuery(c *gin.Context) (queueQuery, error) {
 	return q, err
 }
 
-func (q queueQuery) filter(viewer queueViewer) store.TaskFilter {
+func (h *queueHandlers) filterOf(ctx context.Context, q queueQuery, viewer queueViewer) (store.TaskFilter, error) {
 	f := store.TaskFilter{Within: viewer.within, Limit: overviewSize}
 	if q.Lane != "" {
 		f.Limit = lanePageSize
 		f.Offset = (q.Page - 1) * lanePageSize
 	}
-	return q.Narrow(f, viewer.person)
+	return h.resources.Narrow(ctx, f, q.QueueFilters, viewer.person)
 }
 
 func (q queueQuery) encode() string {
@@ -71,6 +74,9 @@ func (q queueQuery) encode() string {
 	}
 	if q.Mine {
 		values.Set("mine", "true")
+	}
+	if q.Person != 0 {
+		values.Set("person", strconv.FormatInt(q.Person, 10))
 	}
 	if q.Page > 1 {
 		values.Set("page", strconv.Itoa(q.Page))

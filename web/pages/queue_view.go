@@ -124,18 +124,3 @@ func (r queueRow) FlagKinds() (kinds []string) {
 	}
 	return kinds
 }
-
-// picker is one of the filters' menus.
-type picker struct {
-	Name, Label, All, Chosen string
-	Options                  []string
-}
-
-// pickerOf adds the chosen value to the options if they lack it. Otherwise the menu would show no filter while one
-// applies.
-func pickerOf(name, label, all, chosen string, options []string) picker {
-	if chosen != "" && !slices.Contains(options, chosen) {
-		options = append([]string{chosen}, options...)
-	}
-	return picker{name, label, all, chosen, options}
-}

@@ -32,6 +32,7 @@ function handleFilters(root) {
     root.dispatchEvent(new Event("urlchange"));
   };
   form.addEventListener("input", ({ target }) => {
+    keepOneOwner(form, target);
     clearTimeout(pending);
     pending = window.setTimeout(apply, target === document.getElementById("search") ? searchDebounceMs : 0);
   });
@@ -39,6 +40,19 @@ function handleFilters(root) {
     event.preventDefault();
     apply();
   });
+}
+
+/**
+ * Mine and a person both name the owner, so choosing one clears the other.
+ * @param {HTMLFormElement} form
+ * @param {EventTarget | null} changed
+ */
+function keepOneOwner(form, changed) {
+  const mine = form.elements.namedItem("mine");
+  const person = form.elements.namedItem("person");
+  if (!(mine instanceof HTMLInputElement) || !(person instanceof HTMLSelectElement)) return;
+  if (changed === mine) person.value = "";
+  if (changed === person) mine.checked = false;
 }
 
 /**
@@ -75,7 +89,7 @@ const shortcuts = {
   o: () => press(".title", currentRow()),
   x: () => press("input", currentRow()),
   X: () => press(".pick-all", currentRow()?.closest(".lane") ?? null),
-  a: () => press("[form=row-link]", currentRow()),
+  a: () => (selectedIDs().length ? press("#reassign-selected") : press("[form=row-link]", currentRow())),
   c: () => actOnChosen("claim"),
   u: () => actOnChosen("release"),
   r: () => actOnChosen("retry"),

@@ -1,4 +1,4 @@
-import { select, selectedIDs } from "./queue_rows.js";
+import { currentRow, select, selectedIDs } from "./queue_rows.js";
 
 const reportDurationMs = 4000;
 
@@ -42,17 +42,21 @@ function reportFailure(failure) {
  * @param {string[]} ids
  * @param {string} assignee
  */
+function bulkRequest(action, ids, assignee = "") {
+  const csrf = document.querySelector("#bulk [name=csrf]")?.getAttribute("value") ?? "";
+  const fields = [["csrf", csrf], ["do", action], ["assignee_id", assignee], ...ids.map((id) => ["id", id])];
+  return { method: "POST", body: new URLSearchParams(fields) };
+}
+
+/**
+ * @param {string} action
+ * @param {string[]} ids
+ * @param {string} assignee
+ */
 export function act(action, ids, assignee = "") {
   const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
   if (action === "close" && !confirm(`Close ${what} for good?`)) return;
-  const csrf = document.querySelector("#bulk [name=csrf]")?.getAttribute("value") ?? "";
-  const body = new URLSearchParams([
-    ["csrf", csrf],
-    ["do", action],
-    ["assignee_id", assignee],
-    ...ids.map((id) => ["id", id]),
-  ]);
-  fetchElement("outcome", "/bulk", { method: "POST", body }).then((outcome) => {
+  fetchElement("outcome", "/bulk", bulkRequest(action, ids, assignee)).then((outcome) => {
     select((box) => box.checked && !ids.includes(box.value));
     report(outcome);
   }, reportFailure);
@@ -62,9 +66,20 @@ export function act(action, ids, assignee = "") {
 export function handleActions(root) {
   const dialog = document.getElementById("reassign");
   if (!(dialog instanceof HTMLDialogElement)) return;
-  let opener = "";
+  /** The tasks that the dialog is about, and the row that had the focus before it opened. */
+  let reassigning = { ids: [""], opener: "" };
   // An update may have replaced the element to which the dialog would return the focus.
-  dialog.addEventListener("close", () => document.getElementById(`task-${opener}`)?.focus({ preventScroll: true }));
+  dialog.addEventListener("close", () =>
+    document.getElementById(`task-${reassigning.opener}`)?.focus({ preventScroll: true }),
+  );
+  const askForAssignee = (/** @type {string[]} */ ids, /** @type {Promise<Element>} */ loading) => {
+    const opener = currentRow()?.dataset.task ?? ids[0] ?? "";
+    loading.then((form) => {
+      reassigning = { ids, opener };
+      dialog.replaceChildren(form);
+      dialog.showModal();
+    }, reportFailure);
+  };
 
   root.addEventListener("submit", (event) => {
     const button = event.submitter;
@@ -73,19 +88,16 @@ export function handleActions(root) {
     }
     event.preventDefault();
     const id = button.closest("[data-task]")?.getAttribute("data-task");
-    if (!id) {
-      act(button.value, selectedIDs());
-    } else if (button.dataset.do) {
-      act(button.dataset.do, [id]);
-    } else if (dialog.open) {
+    const ids = id ? [id] : selectedIDs();
+    if (dialog.open) {
       dialog.close();
-      act("reassign", [id], button.value);
+      act("reassign", reassigning.ids, button.value);
+    } else if (button.value === "reassign") {
+      askForAssignee(ids, fetchElement("assignees", "/bulk", bulkRequest("reassign", ids)));
+    } else if (id && !button.dataset.do) {
+      askForAssignee(ids, fetchElement("assignees", button.formAction));
     } else {
-      fetchElement("assignees", button.formAction).then((form) => {
-        opener = id;
-        dialog.replaceChildren(form);
-        dialog.showModal();
-      }, reportFailure);
+      act(button.dataset.do ?? button.value, ids);
     }
   });
   root.addEventListener("click", (event) => {

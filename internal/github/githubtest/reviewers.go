@@ -3,13 +3,27 @@ package githubtest
 import (
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // AddTeam gives a team of the repository's owner access, so that it can be asked for a review.
-func (r *Repo) AddTeam(slug string) {
+func (r *Repo) AddTeam(slug string, members ...string) {
 	r.server.mu.Lock()
 	defer r.server.unlock()
 	r.teams = append(r.teams, slug)
+	owner, _, _ := strings.Cut(r.Name, "/")
+	r.server.teamMembers[strings.ToLower(owner+"/"+slug)] = members
+}
+
+func listTeamMembers(c *call) reply {
+	if !c.allows("members", "read") {
+		return notForIntegrations
+	}
+	members, known := c.server.teamMembers[strings.ToLower(c.PathValue("org")+"/"+c.PathValue("team_slug"))]
+	if !known {
+		return notFound
+	}
+	return ok(each(pageOf(c, members), c.server.userJSON))
 }
 
 // requestReviewers refuses the whole request if one name is invalid, as GitHub does.

@@ -35,6 +35,7 @@ var routes = []route{
 	{http.MethodGet, "/user/installations/{installation_id}/repositories", None, listGrantedRepos},
 	{http.MethodGet, "/installation/repositories", None, listInstalledRepos},
 	{http.MethodGet, "/users/{username}", None, getUser},
+	{http.MethodGet, "/orgs/{org}/teams/{team_slug}/members", None, listTeamMembers},
 	{http.MethodPost, "/app-manifests/{code}/conversions", None, convertManifest},
 	{http.MethodGet, "/app/installations", None, listInstallations},
 	{http.MethodPost, "/app/installations/{installation_id}/access_tokens", None, createToken},

@@ -31,13 +31,15 @@ type Server struct {
 	cancel       context.CancelFunc
 
 	// mu guards the fields below, and the state of every repository. After a change, release it with unlock.
-	mu          sync.Mutex
-	changed     chan struct{}
-	running     int
-	lastID      int64
-	pageLimit   int
-	users       map[string]User
-	repos       map[string]*Repo
+	mu        sync.Mutex
+	changed   chan struct{}
+	running   int
+	lastID    int64
+	pageLimit int
+	users     map[string]User
+	repos     map[string]*Repo
+	// teamMembers has the logins in each team, by "org/team" in lower case.
+	teamMembers map[string][]string
 	formerNames map[string]*Repo
 	faults      []*Fault
 	requests    []Request
@@ -95,6 +97,7 @@ func Start(dir string) (*Server, error) {
 		rateLimit:     defaultRateLimit,
 		users:         map[string]User{},
 		repos:         map[string]*Repo{},
+		teamMembers:   map[string][]string{},
 		uploads:       map[string]upload{},
 		formerNames:   map[string]*Repo{},
 		allowances:    map[string]*allowance{},

@@ -73,7 +73,11 @@ func (p Page) Description() string {
 	if len(attempts) == 0 {
 		return ""
 	}
-	_, description := p.Headline(attempts[len(attempts)-1].Summary)
+	summary := attempts[len(attempts)-1].Summary
+	title, description := p.Headline(summary)
+	if description == "" && summary != "" { // Only an interrupted attempt has no summary at all.
+		return title
+	}
 	return description
 }
 

@@ -79,6 +79,17 @@ func TestWhatIsPublished(t *testing.T) {
 	golden(t, "issue_comments.md", comments...)
 }
 
+func TestOnlyAnAttemptWithNoSummaryIsCalledInterrupted(t *testing.T) {
+	for summary, start := range map[string]string{
+		"Round prices half up": "Round prices half up\n", "": "The agent was interrupted",
+	} {
+		page := describe.Page{}
+		page.Commits = []task.Commit{{SHA: "c0ffee", Summary: summary}}
+		_, body := page.PullRequestText()
+		assert.True(t, strings.HasPrefix(body, start), body)
+	}
+}
+
 func TestAPullRequestWithNoChecksSaysSo(t *testing.T) {
 	_, body := describe.Page{Task: task.Task{Phase: task.Stopped}}.PullRequestText()
 	assert.Contains(t, body, "unfinished")

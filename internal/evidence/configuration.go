@@ -69,7 +69,7 @@ func (in *inspection) compareConfiguration() {
 	} {
 		changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) })
 		if len(changed) > 0 {
-			in.flag(group.kind, changed[0], "%s changed in %s.", group.what, list(changed))
+			in.add(task.Flag{Kind: group.kind}.About(changed), "%s changed in %s.", group.what, list(changed))
 		}
 	}
 	for _, file := range in.Paths {

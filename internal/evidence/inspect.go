@@ -188,12 +188,24 @@ func readFile(files fs.FS, path string) (string, error) {
 	return string(content), err
 }
 
+// maxQuoteBytes keeps a minified line out of a flag.
+const maxQuoteBytes = 200
+
 func (in *inspection) flag(kind, path, format string, args ...any) {
+	in.add(task.Flag{Kind: kind, Path: path}, format, args...)
+}
+
+// add records a flag, with the formatted text as its detail.
+func (in *inspection) add(flag task.Flag, format string, args ...any) {
 	detail := fmt.Sprintf(format, args...)
 	if in.since != "" {
 		detail = "Since " + task.Short(in.since) + ", an earlier commit of this branch: " + detail
 	}
-	in.flags = append(in.flags, task.Flag{Kind: kind, Path: path, Detail: untrusted.Clip(detail, 1500)})
+	flag.Detail = untrusted.Clip(detail, 1500)
+	if len(flag.Quote) > maxQuoteBytes {
+		flag.Quote = ""
+	}
+	in.flags = append(in.flags, flag)
 }
 
 // mostImportant sorts flags with those that weaken a test first. It keeps maxFlagsOfAKind of each kind, and replaces
@@ -206,8 +218,12 @@ func mostImportant(flags []task.Flag) (kept []task.Flag) {
 	} {
 		ofKind := slices.DeleteFunc(slices.Clone(flags), func(f task.Flag) bool { return f.Kind != kind })
 		if excess := len(ofKind) - maxFlagsOfAKind; excess > 0 {
-			ofKind = append(ofKind[:maxFlagsOfAKind],
-				task.Flag{Kind: kind, Detail: fmt.Sprintf("The same goes for other files: %d more.", excess)})
+			var paths []string
+			for _, flag := range ofKind[maxFlagsOfAKind:] {
+				paths = append(paths, flag.Path)
+			}
+			rest := task.Flag{Kind: kind, Detail: fmt.Sprintf("The same goes for other files: %d more.", excess)}
+			ofKind = append(ofKind[:maxFlagsOfAKind], rest.About(paths))
 		}
 		kept = append(kept, ofKind...)
 	}

@@ -250,7 +250,10 @@ func TestInformationalFlagsDoNotCountAsWeakening(t *testing.T) {
 			".github/workflows/ci.yml": "x", "sub/AGENTS.md": "x", "go.mod": "x", "main.go": "x",
 		})
 	assert.Equal(t, []task.Flag{
-		{Kind: task.TestChanged, Path: "test_a.py", Detail: "Existing tests in test_a.py were rewritten: test_a."},
+		{
+			Kind: task.TestChanged, Path: "test_a.py", Quote: "test_a",
+			Detail: "Existing tests in test_a.py were rewritten: test_a.",
+		},
 		{Kind: task.CIChanged, Path: ".github/workflows/ci.yml", Detail: "CI was changed in .github/workflows/ci.yml."},
 		{
 			Kind:   task.AgentConfigChanged,
@@ -274,7 +277,10 @@ func TestManyFilesMakeFewFlags(t *testing.T) {
 	}
 	flags := inspect(before, files{}).Flags
 	require.Len(t, flags, 11)
-	assert.Equal(t, task.Flag{Kind: task.TestDeleted, Detail: "The same goes for other files: 4990 more."}, flags[10])
+	assert.Equal(t, task.TestDeleted, flags[10].Kind)
+	assert.Equal(t, "The same goes for other files: 4990 more.", flags[10].Detail)
+	assert.Len(t, flags[10].OtherPaths, 199)
+	assert.True(t, flags[10].IsAbout("tests/test_1186.py"))
 }
 
 type unreadable struct{}

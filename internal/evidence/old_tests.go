@@ -86,8 +86,9 @@ func (in *inspection) flagNotRerun(report Report, workflows []string) {
 	slices.Sort(files)
 	files = slices.Compact(files)
 	if len(files) > 0 {
-		in.flag(task.NotRerun, files[0], "The changes to %s can affect existing tests. No check in Handoff's sandbox "+
-			"runs tests, so Handoff could not try the tests as they were. Add such a check, or read these changes.",
+		in.add(task.Flag{Kind: task.NotRerun}.About(files),
+			"The changes to %s can affect existing tests. No check in Handoff's sandbox "+
+				"runs tests, so Handoff could not try the tests as they were. Add such a check, or read these changes.",
 			list(files))
 	}
 }
@@ -113,8 +114,9 @@ func (in *inspection) flagOutOfReach(report Report) {
 		}
 	}
 	if files := in.onlyOnGitHub(slices.Concat(rewritten, report.TestPaths)); len(files) > 0 {
-		in.flag(task.NotRerun, files[0], "The changes to %s can affect existing tests that only GitHub runs, so "+
-			"Handoff could not try them as they were. Add a check that runs them, or read these changes.", list(files))
+		in.add(task.Flag{Kind: task.NotRerun}.About(files),
+			"The changes to %s can affect existing tests that only GitHub runs, so "+
+				"Handoff could not try them as they were. Add a check that runs them, or read these changes.", list(files))
 	}
 }
 

@@ -75,7 +75,8 @@ func (in *inspection) findTampering() {
 				had[i] = in.matchesBefore(b.pattern, files)
 			}
 			if code := had[i].take(codeMatching(b.pattern, file, after)); len(code) > 0 {
-				in.flag(task.TestsBypassed, file, b.format, file, untrusted.Line(code[0], 200))
+				flag := task.Flag{Kind: task.TestsBypassed, Path: file, Quote: code[0]}
+				in.add(flag, b.format, file, untrusted.Line(code[0], 200))
 			}
 		}
 	}

@@ -158,7 +158,8 @@ func (in *inspection) judgeFile(f *testFile, added additions) {
 	}
 	for result := deleted; result <= rewritten; result++ {
 		if len(names[result]) > 0 {
-			in.flag(findings[result].kind, f.path, findings[result].format, f.path, list(names[result]))
+			flag := task.Flag{Kind: findings[result].kind, Path: f.path, Quote: names[result][0]}
+			in.add(flag, findings[result].format, f.path, list(names[result]))
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Concern struct {
 	Blocks, Unflagged bool
 	// Rejects marks a blocking concern about the files themselves. Only the next try at a commit shows that it is over.
 	Rejects bool
+	// Paths are the files that the concern is about, if it names any.
+	Paths []string
 	// Finding is set for a concern that reviewers see as a finding too.
 	Finding *Finding
 }
@@ -37,7 +39,7 @@ func ConcernAbout(paths []string, problem, advice string) []Concern {
 		return nil
 	}
 	problem = fmt.Sprintf(problem, Listed(paths))
-	return []Concern{{Key: ConcernKey(problem), Problem: problem, Advice: advice}}
+	return []Concern{{Key: ConcernKey(problem), Problem: problem, Advice: advice, Paths: paths}}
 }
 
 // ConcernKey makes a Key of a text.
@@ -164,7 +166,7 @@ func (f ConcernsLeft) apply(c *change) error {
 	for _, concern := range f.Concerns {
 		c.Told = append(c.Told, concern.Key)
 		if !concern.Unflagged {
-			c.Flags = append(c.Flags, Flag{Kind: LeftBehind, Detail: concern.Problem})
+			c.Flags = append(c.Flags, Flag{Kind: LeftBehind, Detail: concern.Problem}.About(concern.Paths))
 		}
 	}
 	return nil

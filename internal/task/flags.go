@@ -28,12 +28,44 @@ type Flag struct {
 	// Path is the file that the flag is about. Task is the ID of the other task in an overlap.
 	Path string `json:"path,omitempty"`
 	Task string `json:"task_id,omitempty"`
+	// OtherPaths are further files that it is about. Quote is text from the line that it is about, such as a test's name.
+	OtherPaths []string `json:"other_paths,omitempty"`
+	Quote      string   `json:"quote,omitempty"`
 	// The remaining fields describe a firewall block, as in event.FirewallBlocked. A denied call has a Command too.
 	Address string `json:"address,omitempty"`
 	Command string `json:"command,omitempty"`
 	Rule    string `json:"rule,omitempty"`
 	// AllowedBy names who has since added Rule.
 	AllowedBy string `json:"allowed_by,omitempty"`
+}
+
+// maxFlagPaths bounds the size of a stored task.
+const maxFlagPaths = 200
+
+// About returns the flag as one about the files.
+func (f Flag) About(paths []string) Flag {
+	if len(paths) > 0 {
+		f.Path = paths[0]
+		f.OtherPaths = append([]string(nil), paths[1:min(len(paths), maxFlagPaths)]...)
+	}
+	return f
+}
+
+// IsAbout reports whether the flag is about a file.
+func (f Flag) IsAbout(path string) bool {
+	return path != "" && (f.Path == path || slices.Contains(f.OtherPaths, path))
+}
+
+// Masked returns the flag with mask applied to all that came from the task's files.
+func (f Flag) Masked(mask func(string) string) Flag {
+	f.Detail = mask(f.Detail)
+	f.Path = mask(f.Path)
+	f.Quote = mask(f.Quote)
+	f.OtherPaths = slices.Clone(f.OtherPaths)
+	for i, path := range f.OtherPaths {
+		f.OtherPaths[i] = mask(path)
+	}
+	return f
 }
 
 // SetupFinished says how the agent's environment was set up: Failure is a sentence, or empty.
@@ -85,7 +117,8 @@ func (f CallRefused) apply(c *change) error {
 		Command: f.Call,
 		Detail:  strings.TrimSpace(fmt.Sprintf("A call of %s was denied. %s %s", f.Tool, f.Reason, f.Call)),
 	}
-	if !c.Phase.Running() || slices.Contains(c.Flags, flag) || c.countFlags(CallDenied) >= maxDenialFlags {
+	isRepeat := func(other Flag) bool { return other.Kind == flag.Kind && other.Detail == flag.Detail }
+	if !c.Phase.Running() || slices.ContainsFunc(c.Flags, isRepeat) || c.countFlags(CallDenied) >= maxDenialFlags {
 		return ErrStale
 	}
 	c.Flags = append(slices.Clone(c.Flags), flag)

@@ -44,7 +44,8 @@ var routesByPermission = map[accessLevel]string{
 		GET {T}/attachments/:attachment, GET /api/agents/repos/:owner/:repo/tasks,
 		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,
 		GET {S}/memory, GET {R}/memories,
-		GET /tasks/:id/files/layout/:layout,
+		GET /tasks/:id/files/layout/:layout, GET /tasks/:id/files/lines, GET /tasks/:id/files/image,
+		GET {T}/files,
 		GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `
@@ -62,6 +63,7 @@ var routesByPermission = map[accessLevel]string{
 		POST {T}/retry-outage, POST {T}/resolve-conflicts, POST {T}/stop, POST {T}/close,
 		POST {T}/request-changes, POST /tasks/:id/request-changes, POST {T}/withdraw-approval,
 		POST /tasks/:id/withdraw-approval,
+		POST /tasks/:id/files/viewed, PUT {T}/files/:version,
 		POST {S}/memory, POST {R}/memories, * {R}/memories/:name, POST {R}/memories/:name/accept,
 		POST {R}/memories/export,
 		POST {T}/update-branch, POST /tasks/:id/update-branch`,

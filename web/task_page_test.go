@@ -95,9 +95,9 @@ rename to new.go
 -before
 +after
 \ No newline at end of file
-diff --git a/logo.png b/logo.png
+diff --git a/font.ttf b/font.ttf
 index 1111111..2222222 100644
-Binary files a/logo.png and b/logo.png differ
+Binary files a/font.ttf and b/font.ttf differ
 diff --git a/run b/run
 old mode 100644
 new mode 100755

@@ -3,6 +3,7 @@ package branch
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 
 	"github.com/handoff/handoff/internal/evidence"
@@ -39,11 +40,16 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 		return report, store.Progress{}, err
 	}
 	for i, flag := range report.Flags {
-		report.Flags[i].Detail, report.Flags[i].Path = mask(flag.Detail), mask(flag.Path)
+		report.Flags[i] = flag.Masked(mask)
+	}
+	generated, err := b.generatedFiles(ctx, t, change.Paths)
+	if err != nil { // The files are then only not folded, which is no reason to hold the task up.
+		slog.Warn("reading .gitattributes failed", "task", t.ID, "error", mask(err.Error()))
 	}
 	return report, store.Progress{
 		Fact:         task.Inspected{Commit: t.HeadSHA, Flags: report.Flags, Carried: b.carriedFindings(ctx, t)},
 		ChangedPaths: &change.Paths,
+		Generated:    generated,
 	}, nil
 }
 
@@ -55,7 +61,7 @@ func (b *Branch) suspectContent(ctx context.Context, t task.Task) (flags []task.
 	}
 	concerns, err := b.Concerns(ctx, t, tree, true)
 	for _, concern := range concerns {
-		flags = append(flags, task.Flag{Kind: task.SuspectContent, Detail: concern.Problem})
+		flags = append(flags, task.Flag{Kind: task.SuspectContent, Detail: concern.Problem}.About(concern.Paths))
 	}
 	return flags, err
 }

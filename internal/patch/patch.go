@@ -34,6 +34,8 @@ type File struct {
 	Binary, Executable bool
 	// Lines and Bytes are the size of its hunks.
 	Lines, Bytes int
+	// OldBlob and NewBlob name the file's contents in git. Each is empty if that side is absent, or if both are the same.
+	OldBlob, NewBlob string
 
 	hunks []*gitdiff.TextFragment
 }
@@ -45,12 +47,14 @@ const (
 	Remark  = "remark"
 )
 
-// Row is one line of a diff. A remark is a hunk's header, and has no line numbers.
+// Row is one line of a diff. A remark, such as a hunk's header, is a row without line numbers.
 type Row struct {
 	Kind, Text string
 	Old, New   int64
 	// NoNewline marks a file's last line, if no newline ends it.
 	NoNewline bool
+	// Gap has the lines that a remark stands for.
+	Gap Gap
 }
 
 // Removed reports whether only the old file has the line.
@@ -61,6 +65,11 @@ func (r Row) Number() int64 { return cmp.Or(r.New, r.Old) }
 
 // Version returns a short hash that identifies a patch.
 func Version(patch []byte) string { return fmt.Sprintf("%.10x", sha256.Sum256(patch)) }
+
+// Version returns a short hash of the file's names, mode and contents, before and after.
+func (f File) Version() string {
+	return Version([]byte(strings.Join([]string{f.OldPath, f.Path, f.Mode, f.OldBlob, f.NewBlob}, "\x00")))
+}
 
 // Parse returns a patch's files. With an error, it returns the files before the part that could not be parsed.
 func Parse(patch []byte) ([]File, error) {
@@ -76,15 +85,19 @@ func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func describe(source *gitdiff.File) File {
 	file := File{
-		Path:   readable(cmp.Or(source.NewName, source.OldName)),
-		Binary: source.IsBinary,
-		hunks:  source.TextFragments,
+		Path:    readable(cmp.Or(source.NewName, source.OldName)),
+		Binary:  source.IsBinary,
+		OldBlob: source.OldOIDPrefix,
+		NewBlob: source.NewOIDPrefix,
+		hunks:   source.TextFragments,
 	}
 	switch {
 	case source.IsNew:
 		file.Change = "added"
+		file.OldBlob = ""
 	case source.IsDelete:
 		file.Change = "deleted"
+		file.NewBlob = ""
 	case source.IsRename:
 		file.Change = "renamed"
 		file.OldPath = readable(source.OldName)
@@ -106,8 +119,8 @@ func describe(source *gitdiff.File) File {
 
 // Rows returns the file's hunks, each after a remark that says where it is.
 func (f File) Rows() (rows []Row) {
-	for _, hunk := range f.hunks {
-		rows = append(rows, Row{Kind: Remark, Text: readable(hunk.Header())})
+	for i, hunk := range f.hunks {
+		rows = append(rows, Row{Kind: Remark, Text: readable(hunk.Header()), Gap: f.gapBefore(i)})
 		oldNumber := hunk.OldPosition
 		newNumber := hunk.NewPosition
 		for _, line := range hunk.Lines {

@@ -17,6 +17,8 @@ type Progress struct {
 	Diff       *Diff
 	// ChangedPaths, if set, replaces the stored list of the files that the task's newest commit changes.
 	ChangedPaths *[]string
+	// Generated, if set, replaces what is stored about which of those files are generated.
+	Generated GeneratedFiles
 	// BaseChanges is stored before Checkpoint. It has the part of a turn's changes that came from the base branch.
 	BaseChanges *Checkpoint
 	// GitState, if set, replaces the stored state of the agent's repository.
@@ -56,6 +58,9 @@ func (l *Lease) save(
 			return err
 		}
 		if err := tx.saveChangedPaths(current, p.ChangedPaths); err != nil {
+			return err
+		}
+		if err := tx.saveGeneratedFiles(current.ID, p.Generated); err != nil {
 			return err
 		}
 		if _, err := tx.appendEvents(l.Subject, p.Events); err != nil {

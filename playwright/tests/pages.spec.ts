@@ -1,18 +1,11 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
+import { seriousFindings } from "../support/axe";
 import { handoffAPI, submit, type Details } from "../support/demo";
 import { phaseOf, signIn, test } from "../support/fixtures";
 
 const desktop = { width: 1280, height: 900 };
 const phone = { width: 360, height: 780 };
-
-async function seriousFindings(axe: AxeBuilder): Promise<string[]> {
-  // There are no frames, so the legacy mode finds as much, without opening a page for each run.
-  const { violations } = await axe.setLegacyMode().analyze();
-  return violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target.join(" ")}`));
-}
 
 /** Checks a page in light mode on a desktop, and in dark mode on a phone. */
 async function inspect(page: Page, address: string, status = 200): Promise<void> {

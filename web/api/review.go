@@ -165,6 +165,7 @@ func (h *handlers) routeReviewAPI(api huma.API) {
 		})
 	h.routeDecisionAPI(api)
 	h.routeCommentAPI(api)
+	h.routeFileAPI(api)
 }
 
 func (h *handlers) routeDecisionAPI(api huma.API) {

@@ -2,8 +2,6 @@ package pages
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,7 +10,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/patch"
+	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
@@ -35,36 +35,68 @@ func diffQueryOf(c *gin.Context) (diffQuery, error) {
 	return diffQuery{from: int(from), path: c.Query("path")}, err
 }
 
+// diffOptions has what a page shows with a diff, and how. The zero value shows the diff alone.
+type diffOptions struct {
+	// Split means that old and new lines stand side by side.
+	Split bool
+
+	flags     []task.Flag
+	findings  []shownFinding
+	generated store.GeneratedFiles
+	// viewed has the versions of files that the visitor has marked. It is nil on a page that has no such marks.
+	viewed map[string]bool
+	links  *fileLinks
+}
+
+// OffersViewed reports whether files can be marked as viewed.
+func (o diffOptions) OffersViewed() bool { return o.viewed != nil }
+
+func (o diffOptions) isViewed(file patch.File) bool {
+	return len(o.viewed) > 0 && o.viewed[file.Version()]
+}
+
+// show prepares a file. A large or generated one is folded, unless it is flagged or was asked for.
+func (o diffOptions) show(source patch.File, wasAskedFor bool) diffFile {
+	file := diffFile{
+		File:      source,
+		Generated: review.IsGenerated(source, o.generated),
+		Viewed:    o.isViewed(source),
+		Flagged:   isFlagged(source, o.flags, o.findings),
+		links:     o.links,
+	}
+	isWanted := wasAskedFor || file.Flagged
+	file.IsOpen = isWanted || !file.Viewed
+	canLoadLater := o.links != nil && source.Lines > 0
+	if isLarge(source) || file.Generated && canLoadLater {
+		file.Folded = !isWanted
+	}
+	if !file.Folded {
+		rows := source.RowsToEnd()
+		file.Rows = highlighted(source, rows[:min(len(rows), maxFileLines)])
+		file.Cut = len(rows) > maxFileLines
+		file.CRLF = allEndInCR(rows)
+	}
+	file.offerExpansion(o.Split)
+	file.attachFlags(o.flags)
+	file.attachFindings(o.findings)
+	return file
+}
+
 type diffPage struct {
-	TaskID                    string
-	FileCount, Added, Deleted int
+	TaskID                                 string
+	FileCount, ViewedCount, Added, Deleted int
 	// Truncated means that the stored patch lacks files, and Unreadable that some of it did not parse.
 	Truncated, Unreadable bool
 	Files                 []diffFile
 	// Next is the index of the first file that is left out, or 0.
 	Next int
-	// Split means that old and new lines stand side by side.
-	Split bool
+	diffOptions
 
 	all []patch.File
 	// source is the address from which further parts load, ready for a parameter to be appended. It is empty if they
 	// cannot be loaded.
 	source string
 }
-
-type diffFile struct {
-	patch.File
-	Folded, Cut bool
-	Rows        []diffRow
-	// Findings are those that are not shown at one of Rows.
-	Findings []shownFinding
-}
-
-// anchorOf returns the HTML ID of a file's element. It is a hash, because a path can hold any character.
-func anchorOf(path string) string { return fmt.Sprintf("file-%.8x", sha256.Sum256([]byte(path))) }
-
-// Anchor returns the HTML ID of the file's element.
-func (f diffFile) Anchor() string { return anchorOf(f.Path) }
 
 // FileAddress returns the address that loads a folded file, or "" if it cannot be loaded.
 func (p diffPage) FileAddress(path string) string {
@@ -83,18 +115,29 @@ func (h *taskHandlers) loadDiff(ctx context.Context, taskID string, query diffQu
 		return diffPage{}, err
 	}
 	stored, err := h.store.Diff(ctx, taskID)
-	page := pageOf(taskID, stored, query)
-	page.attachFindings(t)
+	if err != nil {
+		return diffPage{}, err
+	}
+	generated, err := h.store.GeneratedFiles(ctx, taskID)
+	page := pageOf(taskID, stored, query, diffOptions{
+		flags: t.Flags, findings: openFindingsOf(t), generated: generated, links: &fileLinks{taskID: taskID},
+	})
 	page.source = "/tasks/" + taskID + "/diff?"
 	return page, err
 }
 
-func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
+func pageOf(taskID string, stored store.Diff, query diffQuery, options diffOptions) diffPage {
 	all, err := patch.Parse(stored.Patch)
-	page := diffPage{TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil, all: all}
+	page := diffPage{
+		TaskID: taskID, FileCount: len(all), Truncated: stored.Truncated, Unreadable: err != nil,
+		diffOptions: options, all: all,
+	}
 	for _, file := range all {
 		page.Added += file.Added
 		page.Deleted += file.Deleted
+		if options.isViewed(file) {
+			page.ViewedCount++
+		}
 	}
 	from := min(query.from, len(all))
 	end := partEnd(all, from)
@@ -105,18 +148,13 @@ func pageOf(taskID string, stored store.Diff, query diffQuery) diffPage {
 		page.Next = end
 	}
 	for _, source := range shown {
-		file := diffFile{File: source, Folded: query.path == "" && isLarge(source)}
-		if !file.Folded {
-			rows := source.Rows()
-			file.Rows = highlighted(source, rows[:min(len(rows), maxFileLines)])
-			file.Cut = len(rows) > maxFileLines
-		}
-		page.Files = append(page.Files, file)
+		page.Files = append(page.Files, options.show(source, query.path != ""))
 	}
 	return page
 }
 
-// partEnd returns the index after the last file of the part that starts at from.
+// partEnd returns the index after the last file of the part that starts at from. It depends only on the
+// patch, so that parts which load at different times fit together.
 func partEnd(files []patch.File, from int) int {
 	end := from
 	lines := 0

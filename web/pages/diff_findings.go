@@ -26,19 +26,17 @@ func openFindingsOf(t task.Task) (shown []shownFinding) {
 // ShownFindings returns the task's open findings.
 func (t taskState) ShownFindings() []shownFinding { return openFindingsOf(t.Task) }
 
-// attachFindings shows each open finding under its line, or else at the top of its file.
-func (p *diffPage) attachFindings(t task.Task) {
-	for _, finding := range openFindingsOf(t) {
-		index := slices.IndexFunc(p.Files, func(file diffFile) bool { return file.Path == finding.Path })
-		if index < 0 {
+// attachFindings shows each of the file's findings under its line, or else at the top.
+func (f *diffFile) attachFindings(findings []shownFinding) {
+	for _, finding := range findings {
+		if finding.Path != f.Path {
 			continue
 		}
-		file := &p.Files[index]
-		row := slices.IndexFunc(file.Rows, func(row diffRow) bool { return row.New == int64(finding.Line) })
+		row := slices.IndexFunc(f.Rows, func(row diffRow) bool { return row.New == int64(finding.Line) })
 		if row < 0 || finding.Line == 0 || finding.Outdated {
-			file.Findings = append(file.Findings, finding)
+			f.Findings = append(f.Findings, finding)
 		} else {
-			file.Rows[row].Findings = append(file.Rows[row].Findings, finding)
+			f.Rows[row].Findings = append(f.Rows[row].Findings, finding)
 		}
 	}
 }

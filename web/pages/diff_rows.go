@@ -2,10 +2,12 @@ package pages
 
 import (
 	"html/template"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/highlight"
 )
 
@@ -14,8 +16,10 @@ const maxHighlightedBytes = 2000
 
 type diffRow struct {
 	patch.Row
-	Code     template.HTML
-	Findings []shownFinding
+	Code      template.HTML
+	Findings  []shownFinding
+	Flags     []task.Flag
+	Expanders []expander
 	// TakesComment and Draft are set only on the "Files changed" page.
 	TakesComment bool
 	Draft        *store.LineComment
@@ -45,22 +49,28 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	before := fresh
 	after := fresh
 	shown := make([]diffRow, len(rows))
+	changed := changedWordsOf(rows)
+	isCRLF := allEndInCR(rows)
 	for i, row := range rows {
-		spans := []highlight.Span{{Text: row.Text}}
+		text := row.Text
+		if isCRLF {
+			text = strings.TrimSuffix(text, "\r")
+		}
+		spans := []highlight.Span{{Text: text}}
 		switch {
 		case row.Kind == patch.Remark:
 			before = fresh
 			after = fresh
 		case len(row.Text) > maxHighlightedBytes:
 		case row.Kind == patch.Deleted:
-			spans = before.Line(row.Text)
+			spans = before.Line(text)
 		case row.Kind == patch.Added:
-			spans = after.Line(row.Text)
+			spans = after.Line(text)
 		default:
-			before.Line(row.Text)
-			spans = after.Line(row.Text)
+			before.Line(text)
+			spans = after.Line(text)
 		}
-		shown[i] = diffRow{Row: row, Code: codeOf(spans)}
+		shown[i] = diffRow{Row: row, Code: codeOf(spans, changed[i])}
 		if row.NoNewline {
 			shown[i].Code += `<span class="no-newline">No newline at end of file</span>`
 		}
@@ -68,15 +78,50 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	return shown
 }
 
-// codeOf renders spans as HTML. All of their text is escaped by reveal.
-func codeOf(spans []highlight.Span) template.HTML {
+// allEndInCR reports whether there are whole lines, and each of them ends in a carriage return.
+func allEndInCR(rows []patch.Row) bool {
+	endsInCR := func(row patch.Row) bool { return strings.HasSuffix(row.Text, "\r") }
+	return slices.ContainsFunc(rows, endsInCR) && !slices.ContainsFunc(rows, func(row patch.Row) bool {
+		return row.Kind != patch.Remark && !row.NoNewline && !endsInCR(row)
+	})
+}
+
+// changedWordsOf returns, for each row, the parts that differ from the line beside it.
+func changedWordsOf(rows []patch.Row) [][]patch.Part {
+	changed := make([][]patch.Part, len(rows))
+	for _, pair := range patch.Pairs(rows) {
+		if pair.Old >= 0 && pair.New > pair.Old {
+			changed[pair.Old], changed[pair.New] = patch.ChangedWords(rows[pair.Old].Text, rows[pair.New].Text)
+		}
+	}
+	return changed
+}
+
+// codeOf renders the spans of a line as HTML, and marks its changed parts. All of the text is escaped by reveal.
+func codeOf(spans []highlight.Span, changed []patch.Part) template.HTML {
 	var html strings.Builder
+	start := 0
 	for _, span := range spans {
-		if text := string(reveal(span.Text)); span.Kind == "" {
+		if text := markedText(span.Text, start, changed); span.Kind == "" {
 			html.WriteString(text)
 		} else {
 			html.WriteString(`<span class="code-` + string(span.Kind) + `">` + text + "</span>")
 		}
+		start += len(span.Text)
 	}
 	return template.HTML(html.String())
+}
+
+// markedText renders text that starts at an offset in its line, with a mark on what lies in the changed parts.
+func markedText(text string, offset int, changed []patch.Part) (html string) {
+	done := 0
+	for _, part := range changed {
+		start := max(part.Start-offset, 0)
+		end := min(part.End-offset, len(text))
+		if start < end {
+			html += string(reveal(text[done:start]) + `<mark class="word">` + reveal(text[start:end]) + "</mark>")
+			done = end
+		}
+	}
+	return html + string(reveal(text[done:]))
 }

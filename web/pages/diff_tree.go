@@ -18,6 +18,7 @@ type treeEntry struct {
 	Folder               *treeFolder
 	Name, Anchor, Change string
 	Index                int
+	Viewed, Flagged      bool
 }
 
 // Tree returns all of the diff's files by folder, in the order in which they are shown.
@@ -40,8 +41,10 @@ func (p diffPage) Tree() *treeFolder {
 			parent = folders[path]
 			start = len(path) + 1
 		}
-		parent.Entries = append(parent.Entries,
-			treeEntry{Name: file.Path[start:], Anchor: anchorOf(file.Path), Change: file.Change, Index: i})
+		parent.Entries = append(parent.Entries, treeEntry{
+			Name: file.Path[start:], Anchor: anchorOf(file.Path), Change: file.Change, Index: i,
+			Viewed: p.isViewed(file), Flagged: isFlagged(file, p.flags, p.findings),
+		})
 	}
 	root.joinLoneFolders()
 	return root

@@ -38,6 +38,7 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Post("/tasks/:id/rewind", httpx.TaskWriter, h.confirmRewind)
 	routes.Post("/tasks/:id/revert", httpx.TaskWriter, h.revertAttempt)
 	routes.Post("/tasks/:id/revert-merged", httpx.TaskWriter, h.taskPage.actionHandler(h.review.RevertMerged))
+	h.routeFileActions(routes)
 	h.routeRecordPages(routes)
 	for _, action := range h.resources.ReviewActions() {
 		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, func(c *gin.Context) error {

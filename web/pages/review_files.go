@@ -69,12 +69,14 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 	if err != nil {
 		return view, err
 	}
+	options, err := h.diffOptionsOf(c, t)
+	if err != nil {
+		return view, err
+	}
 	view = filesView{
-		State: h.taskPage.stateOf(c, t), Diff: pageOf(t.ID, changes.Diff, query),
+		State: h.taskPage.stateOf(c, t), Diff: pageOf(t.ID, changes.Diff, query, options),
 		HasEarlier: changes.HasEarlier, Since: changes.Since, Version: patch.Version(changes.Patch),
 	}
-	view.Diff.attachFindings(t)
-	view.Diff.Split = h.wantsSplit(c)
 	view.query = c.Request.URL.Query()
 	source := url.Values{"version": {view.Version}}
 	if view.Since {

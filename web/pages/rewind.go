@@ -89,7 +89,8 @@ func (h *reviewHandlers) renderRewind(c *gin.Context, target rewindTarget, refus
 		status = p.Status
 	}
 	// A preview is not stored, so its diff gets no task ID and offers no links to load more.
-	view.Diff = pageOf("", store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}, diffQuery{})
+	preview := store.Diff{Patch: view.Preview.Patch, Truncated: view.Preview.Truncated}
+	view.Diff = pageOf("", preview, diffQuery{}, diffOptions{})
 	return h.html.Page(c, status, "rewind", target.Title(), view)
 }
 

@@ -174,7 +174,8 @@ func (w *liveWriter) WriteState(state liveState, refresh bool) error {
 // findingsChanged reports whether the diff on the page may show other findings than the task has.
 func (w *liveWriter) findingsChanged(t task.Task) bool {
 	if w.shown.task == nil {
-		return len(t.Findings) > 0
+		return len(t.Findings) > 0 || len(fileFlagsOf(t)) > 0
 	}
-	return !slices.Equal(openFindingsOf(*w.shown.task), openFindingsOf(t))
+	return !slices.Equal(openFindingsOf(*w.shown.task), openFindingsOf(t)) ||
+		!slices.Equal(fileFlagsOf(*w.shown.task), fileFlagsOf(t))
 }

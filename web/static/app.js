@@ -1,5 +1,6 @@
 import { followRepository } from "./agents.js";
 import { acceptAttachments } from "./attachments.js";
+import { enhanceDiffs } from "./diff.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
 import { enhanceQueue } from "./queue.js";
@@ -10,6 +11,7 @@ showLocalTimes(document);
 acceptAttachments(); // First, so that the other listeners see which forms it sends itself.
 enhanceForms();
 loadOnClick();
+enhanceDiffs();
 
 const picker = document.getElementById("agent-picker");
 if (picker instanceof HTMLFieldSetElement) followRepository(picker);

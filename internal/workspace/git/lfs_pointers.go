@@ -1,12 +1,9 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,24 +46,6 @@ func (l LFS) PointersBeyond(ctx context.Context, tips, known []string) (Pointers
 
 // OnPaths returns those of the paths that a commit's .gitattributes files give to Git LFS.
 func (l LFS) OnPaths(ctx context.Context, commit string, paths []string) ([]string, error) {
-	scratch, err := os.MkdirTemp("", "handoff-index-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	c := command{dir: l.mirror.dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}
-	if _, err := c.run(ctx, "read-tree", commit); err != nil {
-		return nil, err
-	}
-	var listing bytes.Buffer
-	c.stdin = []byte(strings.Join(paths, "\x00"))
-	c.stdout = &listing
-	_, err = c.run(ctx, "check-attr", "--cached", "--stdin", "-z", "filter")
-	var matching []string
-	for answer := range slices.Chunk(strings.Split(listing.String(), "\x00"), 3) { // The path, "filter" and its value.
-		if len(answer) == 3 && answer[2] == "lfs" {
-			matching = append(matching, answer[0])
-		}
-	}
-	return matching, err
+	filters, err := l.mirror.Attribute(ctx, commit, "filter", paths)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return filters[path] != "lfs" }), err
 }

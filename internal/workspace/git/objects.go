@@ -81,7 +81,7 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, limit int) (patch []
 	output := &CappedBuffer{Limit: limit}
 	// A very large file is shown as binary, so that it does not crowd out the other files.
 	config := [][2]string{{"core.bigFileThreshold", strconv.Itoa(limit / 4)}}
-	err = m.compare(ctx, from, to, output, config, "-p", "-M", "--no-ext-diff", "--no-textconv")
+	err = m.compare(ctx, from, to, output, config, "-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv")
 	if !output.Overflowed {
 		return output.Bytes, false, err
 	}

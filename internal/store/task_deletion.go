@@ -11,7 +11,7 @@ import (
 // taskTables have a task_id column, and lose a task's rows when it is deleted. A test checks them against the schema.
 var taskTables = []string{
 	"events", "checkpoints", "diffs", "attachments", "publications", "sights", "draft_comments", "task_files",
-	"large_file_parts", "git_states", "viewed_files", "generated_files",
+	"large_file_parts", "git_states", "notice_deliveries", "viewed_files", "generated_files",
 }
 
 // DeleteTask removes a task with its log, checkpoints and jobs. It returns the task as it was, with task.ErrStale if it
@@ -25,25 +25,33 @@ func (s *Store) DeleteTask(ctx context.Context, id string) (t task.Task, err err
 		if err != nil {
 			return err
 		}
-		if t.Phase.Running() {
-			return task.ErrStale
-		}
-		steps := []func(task.Task) error{
-			tx.deleteJobs, tx.closeOutcome, tx.unlinkAutomations, tx.deleteProposals, tx.deleteRows,
-		}
-		for _, step := range steps {
-			if err := step(t); err != nil {
-				return fmt.Errorf("deleting task %s: %w", id, err)
-			}
+		if err := tx.deleteTask(t); err != nil {
+			return err
 		}
 		tx.auditTask(t, task.Action{Name: "task.deleted"})
-		tx.topics = append(tx.topics, id, live.Queue)
 		if t.SharedCause() != nil { // The outage's issue lists the task.
 			return tx.recordEffects(t, []task.Effect{task.SyncOutage{}})
 		}
 		return nil
 	})
 	return t, err
+}
+
+// deleteTask deletes a locked task, or returns task.ErrStale if it is running.
+func (tx *transaction) deleteTask(t task.Task) error {
+	if t.Phase.Running() {
+		return task.ErrStale
+	}
+	steps := []func(task.Task) error{
+		tx.deleteJobs, tx.closeOutcome, tx.unlinkAutomations, tx.deleteProposals, tx.deleteRows,
+	}
+	for _, step := range steps {
+		if err := step(t); err != nil {
+			return fmt.Errorf("deleting task %s: %w", t.ID, err)
+		}
+	}
+	tx.topics = append(tx.topics, t.ID, live.Queue)
+	return nil
 }
 
 // deleteJobs also tells any worker that still runs one of the task's jobs to give it up.

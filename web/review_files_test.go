@@ -15,6 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/store/storetest"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 )
 
 func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
@@ -55,8 +56,9 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		assert.Equal(t, []task.Message{
 			{
 				Author: "Bob",
-				Text: "Nearly.\n\n---\n\n`README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
-					"\n\n---\n\n`a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.<!-- unclosed",
+				Text: "Nearly.\n\n---\n\nThread 1, on `README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
+					"\n\n---\n\nThread 2, on `a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.<!-- unclosed" +
+					"\n\n---\n\n" + thread.ReplyRequest,
 			},
 		},
 			p.reload().Inbox)
@@ -66,39 +68,49 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 	})
 }
 
-func TestChangesSinceTheLastViewedVersionAreEachPersonsOwn(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
-		m := newTeamOn(t, backend.Database)
-		ada := m.guest("Ada", "read")
-		bob := m.guest("Bob", "write")
-		p := m.propose(m.site, plainRepoName, map[string]string{"first.txt": "1\n"})
-		since := func(by *site) (names []string) {
-			page := by.page("/tasks/" + p.ID + "/files?since=last-look")
-			for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(page, -1) {
-				names = append(names, match[1])
-			}
-			return names
+func TestChangesSinceEachPersonsLastReviewAndBetweenCommits(t *testing.T) {
+	m := newTeam(t)
+	ada := m.guest("Ada", "write")
+	bob := m.guest("Bob", "write")
+	p := m.propose(m.site, plainRepoName, map[string]string{"first.txt": "1\n", "both.txt": "ours\n"})
+	first := p.HeadSHA
+	files := "/tasks/" + p.ID + "/files"
+	changed := func(by *site, query string) (names []string) {
+		for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(by.page(files+query), -1) {
+			names = append(names, match[1])
 		}
-		assert.Equal(t, []string{"first.txt"}, since(ada))
-		assert.NotContains(t, bob.page("/tasks/"+p.ID+"/files"), "Since you last looked")
-		p.deliver(map[string]string{"second.txt": "2\n"})
-		for range 2 {
-			assert.Equal(t, []string{"second.txt"}, since(ada))
-		}
+		return names
+	}
+	const sinceReview = "?since=last-review"
+	assert.Equal(t, []string{"both.txt", "first.txt"}, changed(ada, sinceReview), "without a review, all is new")
+	assert.NotContains(t, ada.page(files), "Since my review")
+	require.Equal(t, 200, ada.call("POST", p.api()+"/approve", `{"commit": "`+first+`"}`).status)
+	assert.Contains(t, ada.page(files+sinceReview), "Nothing has changed since your last review")
 
-		// Changes that come from merging the base do not count as the task's.
-		theirs := map[string]string{"theirs.txt": "theirs\n"}
-		base := m.push("main", theirs)
-		p.apply(task.ConflictChanged{Conflicted: true},
-			task.MessageReceived{Message: task.Message{Text: "Resolve the conflicts", Author: "Bob"}}, task.Started{
-				Rules: p.Rules,
-			},
-			task.Prepared{BaseRef: "main", BaseSHA: p.BaseSHA}, task.BaseMerged{Commit: base}, task.HandedOver{})
-		theirs["third.txt"] = "3\n"
-		assert.False(t, p.deliver(theirs).Conflicted)
-		assert.Equal(t, []string{"third.txt"}, since(ada))
-		assert.Equal(t, []string{"second.txt", "third.txt"}, since(bob))
-	})
+	second := p.deliver(map[string]string{"second.txt": "2\n"}).HeadSHA
+	assert.Equal(t, []string{"second.txt"}, changed(ada, sinceReview))
+	p.deliver(map[string]string{"third.txt": "3\n"})
+	assert.Equal(t, []string{"second.txt", "third.txt"}, changed(ada, sinceReview), "looking is no review")
+
+	// Bob reviews on a page that he loaded before the third commit. Then the base is merged in, and its version of a
+	// conflicting file is taken.
+	theirs := map[string]string{"theirs.txt": "theirs\n", "both.txt": "theirs\n"}
+	base := m.push("main", theirs)
+	p.apply(task.ConflictChanged{Conflicted: true})
+	bob.post("/tasks/"+p.ID+"/send-comments", url.Values{"prompt": {"Resolve the conflicts"}, "commit": {second}})
+	p.apply(task.Started{Rules: p.Rules}, task.Prepared{BaseRef: "main", BaseSHA: p.BaseSHA},
+		task.BaseMerged{Commit: base}, task.HandedOver{})
+	assert.False(t, p.deliver(theirs).Conflicted)
+	assert.Equal(t, []string{"both.txt", "third.txt"}, changed(bob, sinceReview))
+
+	assert.Equal(t, []string{"second.txt"}, changed(bob, "?since="+first+"&until="+task.Short(second)))
+	assert.Equal(t, []string{"both.txt", "first.txt"}, changed(bob, "?until="+first))
+	assert.Contains(t, bob.page("/tasks/"+p.ID+"/commits"), "since="+first+"&amp;until="+second)
+	assert.Len(t, decode[struct{ Commits []any }](t, bob.page(p.api()+"/commits")).Commits, 4)
+	assert.NotContains(t, bob.page(p.api()+"/diff"+sinceReview), "second.txt")
+	for _, other := range []string{base, "--output=x", first[:2]} {
+		assert.Equal(t, 422, bob.call("GET", p.api()+"/diff?since="+other, "").status, other)
+	}
 }
 
 func TestTheFilesPageListsEveryFileAndLoadsEachOnce(t *testing.T) {

@@ -47,6 +47,9 @@ type HostTool struct {
 	// Final makes a successful call end the main agent's work, with the result as its answer. Since the agent needs
 	// the tool to finish, no profile or filter takes it away.
 	Final bool
+	// Needed, if set, holds the tool back from the main agent until it reports true. It is asked at the start of a run,
+	// and after each new message. Since a message asks for the tool, no profile or filter takes it away.
+	Needed func(context.Context) (bool, error)
 }
 
 // ToolID identifies a tool for the filters that decide which agents may use it.

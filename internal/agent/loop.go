@@ -71,6 +71,9 @@ func (r *run) isMain() bool { return r.id == "" }
 // loop takes turns until the model answers or a limit is reached. It first finishes any turn that an
 // earlier run left open.
 func (r *run) loop(ctx context.Context) (Outcome, error) {
+	if err := r.addNeededTools(ctx); err != nil {
+		return Outcome{}, err
+	}
 	if r.conv.stage == replied {
 		if err := r.begin(ctx, ""); err != nil {
 			return Outcome{}, err
@@ -229,7 +232,10 @@ func (r *run) readInbox(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	if len(messages) == 0 {
+		return nil
+	}
+	return r.addNeededTools(ctx)
 }
 
 // receive fires the prompt hooks for a person's message, and loads the skill that a leading /name asks for.

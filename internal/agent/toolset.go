@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -110,7 +111,7 @@ func (r *run) chooseTools() (toolset, error) {
 		if host.Shared {
 			candidates = append(candidates,
 				agentTool{Definition: host.Definition, run: host.Run, id: ToolID{Source: Custom, Name: name}})
-		} else if r.isMain() {
+		} else if r.isMain() && host.Needed == nil {
 			candidates = append(candidates, agentTool{Definition: host.Definition, run: host.Run, final: host.Final})
 		}
 	}
@@ -127,6 +128,24 @@ func (r *run) chooseTools() (toolset, error) {
 		}
 	}
 	return set, nil
+}
+
+// addNeededTools offers the main agent the host tools that have become needed.
+func (r *run) addNeededTools(ctx context.Context) error {
+	for _, host := range r.cfg.HostTools {
+		name := host.Definition.Name
+		if _, has := r.tools.byName[name]; has || host.Needed == nil || !r.isMain() || r.tools.isFull() {
+			continue
+		}
+		needed, err := host.Needed(ctx)
+		if err != nil {
+			return fmt.Errorf("deciding whether to offer %s: %w", name, err)
+		}
+		if needed {
+			r.tools.add(agentTool{Definition: host.Definition, run: host.Run, id: builtInID(name)})
+		}
+	}
+	return nil
 }
 
 // writes reports whether a call must run alone, because it may change the work tree.

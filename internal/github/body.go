@@ -2,6 +2,7 @@ package github
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -22,6 +23,18 @@ const (
 
 // marker is the hidden line by which Handoff finds the comment or issue that it wrote for key.
 func marker(key string) string { return markerPrefix + "key " + url.QueryEscape(key) + " -->" }
+
+var lastMarker = regexp.MustCompile(markerPrefix + `key (\S+) -->\s*$`)
+
+// keyIn returns the key of the marker that ends a body, or "".
+func keyIn(body string) string {
+	match := lastMarker.FindStringSubmatch(body)
+	if match == nil {
+		return ""
+	}
+	key, _ := url.QueryUnescape(match[1])
+	return key
+}
 
 // withMarker appends the marker for key to text, and shortens text if both would not fit in a body.
 func withMarker(text, key string) string {

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -14,6 +15,14 @@ type Comment struct {
 	Author               User
 	Body                 string
 	CreatedAt, UpdatedAt time.Time
+}
+
+// Key returns the key of a comment that one of Handoff's own accounts posted, and otherwise "".
+func (c Comment) Key(selves []User) string {
+	if !slices.ContainsFunc(selves, func(self User) bool { return self.ID == c.Author.ID }) {
+		return ""
+	}
+	return keyIn(c.Body)
 }
 
 func commentFrom(c *gh.IssueComment) Comment {

@@ -35,6 +35,7 @@ var appEvents = []string{
 	"pull_request",
 	"pull_request_review",
 	"pull_request_review_comment",
+	"pull_request_review_thread",
 	"check_run",
 	"workflow_run",
 	"status",

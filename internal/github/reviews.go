@@ -31,7 +31,19 @@ type ReviewComment struct {
 	// lines are no longer in the diff, both refer to the commit that was reviewed.
 	StartLine, Line int
 	DiffHunk        string
+	Original        OriginalPlace
 }
+
+// OriginalPlace is where a comment was when it was written.
+type OriginalPlace struct {
+	Commit          string
+	StartLine, Line int
+	// Removed means that the lines are on the diff's left side.
+	Removed bool
+}
+
+// FirstInThread returns the ID of the comment that began the thread.
+func (c ReviewComment) FirstInThread() int64 { return cmp.Or(c.InReplyTo, c.ID) }
 
 // Reviews returns the submitted reviews in order of submission, which can differ from the order of their IDs.
 func (c *Client) Reviews(ctx context.Context, repo string, number int) ([]Review, error) {
@@ -79,12 +91,20 @@ func reviewCommentFrom(c *gh.PullRequestComment) ReviewComment {
 		Path:      c.GetPath(),
 		DiffHunk:  c.GetDiffHunk(),
 	}
-	switch {
-	case c.GetSubjectType() == "file":
-	case c.Line != nil:
+	comment.Original.Commit = c.GetOriginalCommitID()
+	if c.GetSubjectType() == "file" {
+		return comment
+	}
+	comment.Original.Line = c.GetOriginalLine()
+	comment.Original.Removed = c.GetSide() == "LEFT"
+	// A range can start on the other side, whose line numbers mean nothing on this one.
+	if c.GetStartSide() == c.GetSide() && c.GetOriginalStartLine() < c.GetOriginalLine() {
+		comment.Original.StartLine = c.GetOriginalStartLine()
+	}
+	if c.Line != nil {
 		comment.StartLine = c.GetStartLine()
 		comment.Line = c.GetLine()
-	default:
+	} else {
 		comment.StartLine = c.GetOriginalStartLine()
 		comment.Line = c.GetOriginalLine()
 	}

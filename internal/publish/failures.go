@@ -88,6 +88,7 @@ func (p *Publisher) retryOrGiveUp(
 var activities = map[task.Publish]string{
 	task.Acknowledge:          "comment on the issue",
 	task.Reply:                "reply on GitHub",
+	task.ReviewThreads:        "post the review threads",
 	task.RequestReview:        "ask for reviews",
 	task.SaveWork:             "commit the unfinished work",
 	task.Push:                 "push the branch",

@@ -46,6 +46,8 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 		return out.ensureComment(ctx, t.Issue.Number, t.ID, page.IssueComment())
 	case task.Reply:
 		return reply(ctx, lease, out, page)
+	case task.ReviewThreads:
+		return p.postThreads(ctx, lease, out, t)
 	case task.PullRequest:
 		return p.pullRequest(ctx, lease, out, page)
 	case task.RequestReview:

@@ -1,18 +1,19 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -28,14 +29,9 @@ const (
 func WasDelivered(review github.Review) bool { return strings.HasSuffix(review.Body, deliveredMark) }
 
 // RequestChanges sends the person's note and draft comments as SendComments does, and blocks the merge. If the task has
-// a pull request, the text is also posted there as the person's review.
-func (s *Service) RequestChanges(
-	ctx context.Context,
-	by store.User,
-	id, note string,
-	uploads ...attachment.Upload,
-) (task.Task, error) {
-	t, review, err := s.startReview(ctx, by, id, note, uploads)
+// a pull request, the note is also posted there as the person's review.
+func (s *Service) RequestChanges(ctx context.Context, by store.User, id string, note Note) (task.Task, error) {
+	t, review, err := s.startReview(ctx, by, id, note)
 	if err != nil {
 		return t, err
 	}
@@ -46,25 +42,31 @@ func (s *Service) RequestChanges(
 	if err != nil {
 		return t, err
 	}
-	comments, err := review.compose(drafts)
+	comments, err := review.compose(drafts, new(thread.List)) // Only a trial, before anything is posted.
 	if err != nil {
 		return t, err
 	}
 	if t.HasChangeRequestBy(comments.By) && slices.ContainsFunc(t.Inbox, comments.Message.Equal) {
 		return t, nil // The form was sent twice.
 	}
-	request := task.ChangeRequest{By: comments.By, Commit: t.PushedSHA}.Saying(comments.Message.Text)
+	// The comments reach GitHub as threads of their own.
+	text := cmp.Or(review.note, comments.Message.Text)
+	if review.note == "" && len(drafts) > 0 {
+		text = "See my " + task.Count(len(drafts), "comment") + " on the changes."
+	}
+	request := task.ChangeRequest{By: comments.By, Commit: t.PushedSHA}.Saying(text)
 	if t.OnGitHub {
-		request.ReviewID, err = s.postChangeRequest(ctx, by, t, comments.Message.Text)
+		request.ReviewID, err = s.postChangeRequest(ctx, by, t, text)
 		if err != nil {
 			return t, err
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
-	return s.sendDrafts(ctx, by, id, review.files, func(drafts []store.LineComment) (task.Fact, error) {
-		comments, err := review.compose(drafts)
+	compose := func(drafts []store.LineComment, threads *thread.List) (task.Fact, error) {
+		comments, err := review.compose(drafts, threads)
 		return task.ChangesRequested{Comments: comments, Request: request}, err
-	})
+	}
+	return s.sendDrafts(ctx, by, id, review.files, compose)
 }
 
 // postChangeRequest returns the ID of the review. An objection holds even if someone has pushed since.

@@ -110,6 +110,11 @@ func (s *Service) TakeReviews(
 		if repo.SoloReview || !t.RequestedBy(by) {
 			read.Times = append(read.Times, review.At)
 		}
+		// A reply in a thread is a review too, but it does not mean that its author has read the commit.
+		if (review.State != "commented" || review.Body != "") && !WasDelivered(review) {
+			read.Last = slices.DeleteFunc(read.Last, func(last task.LastReview) bool { return last.By.Is(by) })
+			read.Last = append(read.Last, task.LastReview{By: by, Commit: review.CommitSHA, At: review.At})
+		}
 		switch review.State {
 		case "approved":
 			read.Approve(task.Approval{By: by, Commit: review.CommitSHA, At: review.At, ReviewID: review.ID})

@@ -1,9 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,33 +14,28 @@ import (
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace/git"
 )
 
-// Limits on one person's unsent comments on a task.
-const (
-	MaxDraftComments = 100
-	MaxCommentLength = 8000
-	maxQuoteBytes    = 300
-)
+// MaxDraftComments limits one person's unsent comments on a task.
+const MaxDraftComments = 100
 
-// QuoteOf returns the text of a line as it is stored with a comment, shortened if it is long.
-func QuoteOf(row patch.Row) string {
-	if len(row.Text) <= maxQuoteBytes {
-		return row.Text
-	}
-	return strings.ToValidUTF8(row.Text[:maxQuoteBytes], "") + "…"
-}
+// separator goes between the parts of a message.
+const separator = "\n\n---\n\n"
+
+var errOver = refuse.Conflict("This task is merged or closed, so it cannot take comments. " +
+	"For more work, submit a new task.")
 
 // DiffVersion identifies the diff that a person saw when they commented, since line numbers differ between diffs.
 type DiffVersion struct {
-	// Since means the diff from the version that they last viewed, as in Changes.
-	Since bool
+	Range Range
 	// Version is the diff's patch.Version, and Commit the task's head. Either may be empty, and is then not checked.
 	Version, Commit string
 }
 
-// DraftComment keeps a comment on a line until the person sends it. Nobody else sees it.
+// DraftComment keeps a comment on some lines until the person sends it. Nobody else sees it.
 func (s *Service) DraftComment(
 	ctx context.Context, by store.User, id string, comment store.LineComment, seen DiffVersion,
 ) (store.LineComment, error) {
@@ -52,10 +47,10 @@ func (s *Service) DraftComment(
 		return comment, refuse.InPhase(t.Phase, "take comments")
 	}
 	comment.Body = untrusted.Typed(comment.Body)
-	if comment.Body == "" || utf8.RuneCountInString(comment.Body) > MaxCommentLength {
-		return comment, refuse.Input("body", "A comment needs some text, of up to %d characters.", MaxCommentLength)
+	if err := checkComment(comment.Body); err != nil {
+		return comment, err
 	}
-	changes, err := s.Changes(ctx, by, t, seen.Since)
+	changes, err := s.Changes(ctx, by, t, seen.Range)
 	if err != nil {
 		return comment, err
 	}
@@ -64,13 +59,10 @@ func (s *Service) DraftComment(
 		return comment, refuse.Conflict("This task's files have changed since you loaded them. " +
 			"Load them again, then repeat the comment.")
 	}
-	files, _ := patch.Parse(changes.Patch) // A file that cannot be parsed has no line to comment on.
-	row, found := patch.Find(files, comment.Path, comment.Line, comment.Removed)
-	if !found || comment.Removed && changes.Since {
-		return comment, refuse.Input("line", "The diff has no such line %d in %q.", comment.Line,
-			untrusted.Line(comment.Path, 200))
+	comment.Lines, err = s.quoted(ctx, t, changes, comment.Lines)
+	if err != nil {
+		return comment, err
 	}
-	comment.Quote = QuoteOf(row)
 	drafts, err := s.Store.DraftComments(ctx, id, by.ID)
 	if err != nil {
 		return comment, err
@@ -83,61 +75,98 @@ func (s *Service) DraftComment(
 	return comment, s.Store.SaveDraftComment(ctx, id, by.ID, comment)
 }
 
+// PlacedDraft is an unsent comment with the place that it has in one diff.
+type PlacedDraft struct {
+	store.LineComment
+	Now thread.Lines
+	// Outdated means that its lines have changed.
+	Outdated bool
+}
+
+// Drafts returns a person's unsent comments, each followed to where the changes have its lines.
+func (s *Service) Drafts(ctx context.Context, by store.User, t task.Task, shown Changes) ([]PlacedDraft, error) {
+	drafts, err := s.Store.DraftComments(ctx, t.ID, by.ID)
+	lines := newFollower(ctx, s.Branches, t, shown)
+	placed := make([]PlacedDraft, len(drafts))
+	for i, draft := range drafts {
+		now, state := lines.place(ctx, draft.Lines)
+		placed[i] = PlacedDraft{LineComment: draft, Now: now, Outdated: state != LinesUnchanged}
+	}
+	return placed, err
+}
+
 // DeleteDraftComment discards one of the person's own unsent comments.
 func (s *Service) DeleteDraftComment(ctx context.Context, by store.User, id, commentID string) error {
 	return s.Store.DeleteDraftComment(ctx, id, by.ID, commentID)
 }
 
-// Sender sends a person's draft comments after a note and its files. SendComments and RequestChanges are both one.
-type Sender func(ctx context.Context, by store.User, id, note string, uploads ...attachment.Upload) (task.Task, error)
+// Note is what a person sends together with their draft comments. All of it is optional.
+type Note struct {
+	Text    string
+	Uploads []attachment.Upload
+	// Commit is the one that they reviewed. The default is the task's newest.
+	Commit string
+}
+
+// Sender sends a person's draft comments after a note. SendComments and RequestChanges are both one.
+type Sender func(ctx context.Context, by store.User, id string, note Note) (task.Task, error)
 
 // SendComments gives the agent all of a person's draft comments as one message, after an optional note. If the message
 // is refused, the drafts are kept.
-func (s *Service) SendComments(
-	ctx context.Context,
-	by store.User,
-	id, note string,
-	uploads ...attachment.Upload,
-) (task.Task, error) {
-	t, review, err := s.startReview(ctx, by, id, note, uploads)
+func (s *Service) SendComments(ctx context.Context, by store.User, id string, note Note) (task.Task, error) {
+	t, review, err := s.startReview(ctx, by, id, note)
 	if err != nil {
 		return t, err
 	}
-	return s.sendDrafts(ctx, by, id, review.files, func(drafts []store.LineComment) (task.Fact, error) {
-		return review.compose(drafts)
-	})
+	compose := func(drafts []store.LineComment, threads *thread.List) (task.Fact, error) {
+		return review.compose(drafts, threads)
+	}
+	return s.sendDrafts(ctx, by, id, review.files, compose)
 }
 
-// unsentReview is a person's note with its files, which compose joins with their drafts into a message.
+// unsentReview is a person's note with its files. compose starts a thread for each of their drafts, and joins those and
+// the note into a message.
 type unsentReview struct {
+	note    string
 	files   []attachment.File
-	compose func([]store.LineComment) (task.CommentsSent, error)
+	compose func([]store.LineComment, *thread.List) (task.CommentsSent, error)
+}
+
+func checkInbox(t task.Task) error {
+	if len(t.Inbox) >= delegate.MaxUnread {
+		return refuse.Input("",
+			"The agent has %d unread messages, which is the limit. Wait until it has read them.", delegate.MaxUnread)
+	}
+	return nil
 }
 
 // startReview returns a task that can take a message, and the review to send it.
 func (s *Service) startReview(
-	ctx context.Context, by store.User, id, note string, uploads []attachment.Upload,
+	ctx context.Context, by store.User, id string, note Note,
 ) (_ task.Task, review unsentReview, _ error) {
 	t, mask, err := s.Tasks.Resumable(ctx, id)
 	if err != nil {
 		return t, review, err
 	}
-	if len(t.Inbox) >= delegate.MaxUnread {
-		return t, review, refuse.Input("",
-			"The agent has %d unread messages, which is the limit. Wait until it has read them.", delegate.MaxUnread)
+	if err := checkInbox(t); err != nil {
+		return t, review, err
+	}
+	if note.Commit != "" && !git.IsObjectID(note.Commit) {
+		return t, review, refuse.Input("commit", "Give the full name of the commit that you reviewed.")
 	}
 	rights, err := s.RightsOf(ctx, by, t)
 	if err != nil {
 		return t, review, err
 	}
-	content, err := delegate.ContentFor(t, "prompt", note, uploads, mask)
+	content, err := delegate.ContentFor(t, "prompt", note.Text, note.Uploads, mask)
 	if err != nil {
 		return t, review, err
 	}
 	repo, err := s.Repositories.Repository(ctx, t.Repo)
 	review.files = content.Files
-	review.compose = func(drafts []store.LineComment) (none task.CommentsSent, _ error) {
-		text := reviewText(content.Text, drafts, mask)
+	review.note = content.Text
+	review.compose = func(drafts []store.LineComment, threads *thread.List) (none task.CommentsSent, _ error) {
+		text := reviewText(content.Text, startThreads(threads, t, by, drafts, mask), mask)
 		if text == "" && len(content.Files) > 0 {
 			text = delegate.OnlyAttachments
 		}
@@ -153,6 +182,7 @@ func (s *Service) startReview(
 			Message: task.Message{Text: text, Author: by.Name, Attachments: content.Attachments()},
 			Count:   len(drafts),
 			By:      rights.person,
+			Commit:  cmp.Or(note.Commit, t.HeadSHA),
 			Own:     rights.IsRequester && !repo.SoloReview,
 		}, nil
 	}
@@ -161,33 +191,38 @@ func (s *Service) startReview(
 
 // sendDrafts applies the fact that compose makes of the person's drafts, and deletes them.
 func (s *Service) sendDrafts(
-	ctx context.Context, by store.User, id string, files []attachment.File,
-	compose func([]store.LineComment) (task.Fact, error),
+	ctx context.Context, by store.User, id string, files []attachment.File, compose store.Composer,
 ) (task.Task, error) {
 	t, err := s.Store.SendDraftComments(ctx, id, by.ID, compose, files...)
 	if errors.Is(err, task.ErrStale) {
-		err = refuse.Conflict("This task is merged or closed, so it cannot take comments. " +
-			"For more work, submit a new task.")
+		err = errOver
 	}
 	return t, err
 }
 
-// reviewText joins a masked note and comments into one message.
-func reviewText(note string, comments []store.LineComment, mask func(string) string) string {
-	var parts []string
-	if note != "" {
-		parts = append(parts, note)
-	} else if len(comments) > 0 {
-		parts = append(parts, "Address each of these comments on your changes.")
+// startThreads adds a thread for each of a person's drafts, and returns the new ones.
+func startThreads(
+	threads *thread.List, t task.Task, by store.User, drafts []store.LineComment, mask func(string) string,
+) (started thread.List) {
+	for _, draft := range drafts {
+		draft.Quote = mask(draft.Quote)
+		th := threads.Start(draft.Lines)
+		th.Commit = t.PushedSHA
+		body := delegate.Typed(draft.Body, mask)
+		th.Add(thread.Comment{Source: thread.Reviewer, Author: by.Name, Body: body, ToAgent: true})
+		started = append(started, th)
 	}
-	for _, c := range comments {
-		where := "line"
-		if c.Removed {
-			where = "removed line"
-		}
-		path := strings.ReplaceAll(untrusted.Line(c.Path, 500), "`", "'")
-		heading := fmt.Sprintf("`%s`, %s %d:\n\n%s\n\n", path, where, c.Line, untrusted.Fence(mask(c.Quote)))
-		parts = append(parts, mask(heading)+delegate.Typed(c.Body, mask))
+	return started
+}
+
+// reviewText joins a masked note and new threads into one message.
+func reviewText(note string, threads thread.List, mask func(string) string) string {
+	if len(threads) == 0 {
+		return note
 	}
-	return strings.Join(parts, "\n\n---\n\n")
+	parts := []string{cmp.Or(note, "Address each of these comments on your changes.")}
+	for _, th := range threads {
+		parts = append(parts, mask(th.Heading())+th.Comments[0].Body)
+	}
+	return strings.Join(append(parts, thread.ReplyRequest), separator)
 }

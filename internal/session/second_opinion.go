@@ -190,8 +190,8 @@ func (o secondOpinion) changesSince(ctx context.Context, earlier event.Opinion) 
 	if err := errors.Join(errBefore, errNow); err != nil {
 		return opinion.Diff{}, err
 	}
-	diff, err := b.Since(ctx, t,
-		store.ViewedVersion{Tree: before, Base: earlier.Base}, store.ViewedVersion{Tree: now, Base: t.DiffBase()})
+	diff, _, err := b.Since(ctx, t,
+		branch.Version{Tree: before, Base: earlier.Base}, branch.Version{Tree: now, Base: t.DiffBase()})
 	if err != nil {
 		return opinion.Diff{}, err
 	}

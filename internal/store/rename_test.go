@@ -19,7 +19,7 @@ import (
 // namelessTables hold no repository's name that a rename must change. If a new table does not belong here, have
 // fillRepository put a row in it, and rename.go move that row.
 var namelessTables = strings.Fields(`users tokens catalogue events checkpoints diffs attachments publications workers
-	github_tokens sights draft_comments escalations audit_log audit_head large_file_parts git_states
+	github_tokens review_threads draft_comments escalations audit_log audit_head large_file_parts git_states
 	notice_deliveries
 	viewed_files generated_files`)
 

@@ -12,23 +12,20 @@ import (
 
 	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 )
 
-// LineComment is a reviewer's comment on one line of a task's diff. Its JSON tags are a storage format.
+// LineComment is a reviewer's unsent comment on lines of a task's diff. Its JSON tags are a storage format.
 type LineComment struct {
-	Path string `json:"path"`
-	// Line is a line number in the changed file, or in the base's version of the file if Removed is set.
-	Line    int64 `json:"line"`
-	Removed bool  `json:"removed,omitempty"`
-	// Quote is the line's text when the comment was written.
-	Quote string `json:"quote"`
-	Body  string `json:"body"`
+	thread.Lines
+	Body string `json:"body"`
 }
 
-// ID is derived from the line's position and text. A second comment on the same line therefore replaces the first,
-// unless the line has changed in between.
+// ID is derived from the last line's position and text. A second comment that ends on the same line therefore replaces
+// the first, unless the line has changed in between.
 func (c LineComment) ID() string {
-	return fmt.Sprintf("%.10x", sha256.Sum256(fmt.Appendf(nil, "%q %d %t %q", c.Path, c.Line, c.Removed, c.Quote)))
+	position := fmt.Appendf(nil, "%q %d %t %q", c.Path, c.Line, c.Removed, c.LastQuoted())
+	return fmt.Sprintf("%.10x", sha256.Sum256(position))
 }
 
 type draftCommentRow struct {
@@ -84,11 +81,13 @@ func (s *Store) DeleteDraftComment(ctx context.Context, taskID string, userID in
 	})
 }
 
-// SendDraftComments passes a person's drafts to compose, applies the resulting fact, and deletes the drafts, all in one
+// Composer starts a thread for each draft, and returns the fact that sends them.
+type Composer func(drafts []LineComment, threads *thread.List) (task.Fact, error)
+
+// SendDraftComments passes a person's drafts to compose, stores the result, and deletes the drafts, all in one
 // transaction.
 func (s *Store) SendDraftComments(
-	ctx context.Context, taskID string, userID int64, compose func([]LineComment) (task.Fact, error),
-	files ...attachment.File,
+	ctx context.Context, taskID string, userID int64, compose Composer, files ...attachment.File,
 ) (next task.Task, err error) {
 	err = s.write(ctx, func(tx *transaction) error {
 		next, err = tx.lockTask(taskID)
@@ -99,11 +98,10 @@ func (s *Store) SendDraftComments(
 		if err != nil {
 			return err
 		}
-		fact, err := compose(drafts)
-		if err != nil {
-			return err
-		}
-		next, err = tx.move(next, fact)
+		next, err = tx.editThreads(next, func(threads *thread.List) (ThreadOutcome, error) {
+			fact, err := compose(drafts, threads)
+			return ThreadOutcome{Fact: fact}, err
+		})
 		if err != nil {
 			return err
 		}

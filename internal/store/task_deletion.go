@@ -10,7 +10,7 @@ import (
 
 // taskTables have a task_id column, and lose a task's rows when it is deleted. A test checks them against the schema.
 var taskTables = []string{
-	"events", "checkpoints", "diffs", "attachments", "publications", "sights", "draft_comments", "task_files",
+	"events", "checkpoints", "diffs", "attachments", "publications", "review_threads", "draft_comments", "task_files",
 	"large_file_parts", "git_states", "notice_deliveries", "viewed_files", "generated_files",
 }
 

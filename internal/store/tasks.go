@@ -222,5 +222,8 @@ func (tx *transaction) move(current task.Task, fact task.Fact) (task.Task, error
 			return current, err
 		}
 	}
-	return next, tx.recordEffects(next, effects)
+	if err := tx.recordEffects(next, effects); err != nil {
+		return current, err
+	}
+	return next, tx.publishWaitingThreads(current, next)
 }

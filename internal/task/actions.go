@@ -110,7 +110,7 @@ func (t Task) Published(kind Publish) (Action, bool) {
 		action.Detail = "To " + strings.Join(threads, ", ") + told
 	case PullRequest:
 		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA + told
-	case RequestReview:
+	case RequestReview, ReviewThreads:
 		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA
 	case NeedsHumanIssue, CloseNeedsHumanIssue:
 		action.Detail = t.NeedsHumanIssue.URL

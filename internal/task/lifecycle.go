@@ -41,6 +41,8 @@ const (
 	Acknowledge Publish = "acknowledge"
 	// Reply answers the task's Threads.
 	Reply Publish = "reply"
+	// ReviewThreads posts what is new in the task's review threads on its pull request.
+	ReviewThreads Publish = "review_threads"
 	// RequestReview asks the code owners and the requester.
 	RequestReview Publish = "request_review"
 	// SaveWork commits what an interrupted attempt left in its last checkpoint.

@@ -5,6 +5,8 @@ import "time"
 // Review holds people's decisions on the task's work.
 type Review struct {
 	Decisions
+	// Last has each reviewer's last review.
+	Last []LastReview `json:"last,omitempty"`
 	// Retracted has the IDs of the reviews on GitHub that were withdrawn or dismissed in Handoff.
 	Retracted []int64 `json:"retracted,omitempty"`
 	// CleanUpdates are successive heads, each of which only merges the base into the one before, without conflicts.
@@ -37,6 +39,9 @@ func (t Task) Reviewable() bool {
 
 // CanClosePullRequest reports whether the task is idle and has a pull request.
 func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullRequest.Exists() }
+
+// AgentIsBusy reports whether the agent is at work, or is about to be.
+func (t Task) AgentIsBusy() bool { return t.Phase.in(Queued, Preparing, Working) }
 
 // reviewed records the time of the first review. It ignores reviews from before the task first reached InReview, so
 // that the wait for review is never negative.
@@ -108,11 +113,14 @@ type CommentsSent struct {
 	Message Message
 	Count   int
 	By      Person
+	// Commit is the one that the person saw.
+	Commit string
 	// Own means that a requester wrote them, in a repository that requires a second reviewer. They are then no review.
 	Own bool
 }
 
 func (f CommentsSent) apply(c *change) error {
+	c.noteReview(LastReview{By: f.By, Commit: f.Commit, At: c.now})
 	if !f.Own {
 		c.reviewed(c.now)
 	}

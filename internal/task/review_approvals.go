@@ -116,6 +116,7 @@ func (f CommitApproved) apply(c *change) error {
 		return ErrStale
 	}
 	c.Review.Approve(Approval{By: f.By, Commit: f.Commit, At: c.now, ReviewID: f.ReviewID})
+	c.noteReview(LastReview{By: f.By, Commit: f.Commit, At: c.now})
 	c.forgetRefusedMerge()
 	if len(c.Approvals()) > 0 {
 		c.reviewed(c.now)

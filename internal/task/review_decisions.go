@@ -56,6 +56,8 @@ type ReviewsRead struct {
 	Decisions
 	// Times are those of the reviews that count, oldest first.
 	Times []time.Time
+	// Last has each writer's last review.
+	Last []LastReview
 	// Newest is the highest review ID in the list. A decision made in Handoff after the list was read is kept.
 	Newest int64
 }
@@ -66,7 +68,11 @@ func (f ReviewsRead) apply(c *change) error {
 	for _, at := range f.Times {
 		c.reviewed(at)
 	}
-	if c.Phase.Over() || c.ReviewedAt.Equal(before) && slices.Equal(decisions.reviewIDs(), c.Review.reviewIDs()) {
+	isNews := !c.ReviewedAt.Equal(before)
+	for _, last := range f.Last {
+		isNews = c.noteReview(last) || isNews
+	}
+	if c.Phase.Over() || !isNews && slices.Equal(decisions.reviewIDs(), c.Review.reviewIDs()) {
 		return ErrStale
 	}
 	c.Review.Decisions = decisions

@@ -13,6 +13,8 @@ import (
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 )
 
 // listingLag is how long GitHub may take to list an event that has already changed the issue.
@@ -36,6 +38,9 @@ type issueSync struct {
 	timeline []timelineItem
 	// onDiff has all of a pull request's comments on the diff.
 	onDiff []github.ReviewComment
+	// threads are those of threadsTask, the task that has the pull request. That is nil if there is none.
+	threads     thread.List
+	threadsTask *task.Task
 	// quoted is what the agent is to be given for the item that is being handled.
 	quoted []quotedBody
 	// lagging means that the listed events do not yet account for the issue's assignees and labels.
@@ -75,6 +80,12 @@ func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
 	// Receipts are sent even if catchUp fails, for the items that it handled before the failure.
 	if err := errors.Join(s.catchUp(ctx), s.sendReceipts(ctx)); err != nil {
 		return err
+	}
+	// This comes after the timeline, so that GraphQL's limit or failure delays no request.
+	if s.threadsTask != nil {
+		if err := r.takeResolutions(ctx, s.client, *s.threadsTask); err != nil {
+			return err
+		}
 	}
 	if s.lagging && time.Since(s.issue.UpdatedAt) < listingLag {
 		return errors.New("GitHub does not list the newest assignment or label yet")

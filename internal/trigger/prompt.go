@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/thread"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -97,6 +98,7 @@ func (s *issueSync) request(ctx context.Context, item timelineItem) (string, err
 		heading = fmt.Sprintf("A review of pull request #%d requests changes.", s.ref.Number)
 	}
 	text := strings.TrimSpace(heading + "\n\n" + s.quote(github.ReviewBody(s.ref.Number, item.id), item.body))
+	var closing string
 	for _, comment := range item.onDiff {
 		earlier, err := s.threadBefore(ctx, comment)
 		if err != nil {
@@ -104,13 +106,17 @@ func (s *issueSync) request(ctx context.Context, item timelineItem) (string, err
 		}
 		// Each part is cleaned by itself, so that an unclosed HTML comment in one cannot hide the next.
 		location := s.cleanPlain(untrusted.Line(comment.Path, 500)) + linesOf(comment)
+		if th := s.threads.With(comment.ID); th != nil {
+			location = fmt.Sprintf("Thread %d, on %s", th.Number, location)
+			closing = separator + thread.ReplyRequest
+		}
 		said := s.quote(github.ReviewCommentBody(comment.ID), comment.Body)
 		text += separator + location + ":\n\n" + s.hunkOf(comment) + earlier + said
 	}
-	return untrusted.Clip(text, maxReviewBytes), nil
+	return untrusted.Clip(text, maxReviewBytes) + closing, nil
 }
 
-// threadBefore returns what writers said earlier in the thread that a comment replies to.
+// threadBefore returns what writers and the agent said earlier in the thread that a comment replies to.
 func (s *issueSync) threadBefore(ctx context.Context, reply github.ReviewComment) (text string, _ error) {
 	for _, c := range s.onDiff {
 		inThread := reply.InReplyTo != 0 && (c.ID == reply.InReplyTo || c.InReplyTo == reply.InReplyTo)
@@ -121,9 +127,11 @@ func (s *issueSync) threadBefore(ctx context.Context, reply github.ReviewComment
 		if err != nil {
 			return "", err
 		}
-		if writer {
-			quoted := strings.ReplaceAll(s.quote(github.ReviewCommentBody(c.ID), c.Body), "\n", "\n> ")
-			text += "Earlier, " + c.Author.Login + " wrote:\n> " + quoted + "\n\n"
+		if original, isCopy := s.writtenInHandoff(c); isCopy {
+			text += original.AsEarlier()
+		} else if writer {
+			body := s.quote(github.ReviewCommentBody(c.ID), c.Body)
+			text += thread.Comment{Source: thread.GitHub, Author: c.Author.Login, Body: body}.AsEarlier()
 		}
 	}
 	return text, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 )
 
 var twoRemarks = githubtest.Review{State: "CHANGES_REQUESTED", Body: "Nearly.", Comments: []githubtest.LineComment{
@@ -28,8 +29,9 @@ func TestAReviewThatRequestsChangesIsOneMessage(t *testing.T) {
 	resumed := w.one()
 	assert.Equal(t, task.Queued, resumed.Phase)
 	assert.Equal(t, []string{"A review of pull request #1 requests changes.\n\nNearly." +
-		"\n\n---\n\nprice.txt, line 1:\n\n```text\n@@ -1 +1 @@\n```\n\nMake it 3." +
-		"\n\n---\n\nREADME.md, lines 1 to 2:\n\n```text\n@@ -2 +2 @@\n```\n\n@bot say so."}, unread(resumed))
+		"\n\n---\n\nThread 3, on price.txt, line 1:\n\n```text\n@@ -1 +1 @@\n```\n\nMake it 3." +
+		"\n\n---\n\nThread 4, on README.md, lines 1 to 2:\n\n```text\n@@ -2 +2 @@\n```\n\n@bot say so." +
+		"\n\n---\n\n" + thread.ReplyRequest}, unread(resumed))
 	assert.Len(t, w.repo.PullRequests()[0].ReviewComments[2].Reactions, 1)
 }
 

@@ -47,8 +47,18 @@ func (r *Reconciler) pollReviews(ctx context.Context) error {
 			continue
 		}
 		seen.counts[t.ID] = count
+		failures = errors.Join(failures, r.pollResolutions(ctx, t))
 	}
 	return failures
+}
+
+// pollResolutions is needed because resolving a thread changes nothing that the REST API lists.
+func (r *Reconciler) pollResolutions(ctx context.Context, t task.Task) error {
+	client, err := r.Settings.GitHubClient(ctx)
+	if err != nil || budgetIsLow(client, t.Repo) {
+		return err
+	}
+	return r.takeResolutions(ctx, client, t)
 }
 
 // countReviews returns zero, without asking, while the rate limit is low.

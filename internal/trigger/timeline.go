@@ -131,6 +131,9 @@ func (s *issueSync) readReviews(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.takeThreads(ctx); err != nil {
+		return err
+	}
 	for _, v := range slices.DeleteFunc(reviews, review.WasDelivered) {
 		item := timelineItem{
 			kind:            reviewed,

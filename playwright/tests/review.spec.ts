@@ -73,7 +73,7 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
     await expect(reviewer.locator("#diff")).toContainText("route-66");
     await expect(phaseOf(reviewer)).toHaveText("Ready for review");
     await reviewer.getByRole("link", { name: "Files changed" }).click();
-    await reviewer.getByRole("link", { name: "Since you last looked" }).click();
+    await reviewer.getByRole("link", { name: "Since my review" }).click();
     await expect(reviewer.locator("tr.added")).toHaveText([/route-66/]);
   });
 

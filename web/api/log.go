@@ -60,11 +60,8 @@ func (h *handlers) routeLogAPI(api huma.API) {
 			"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 		}},
 	}
-	huma.Register(api, diff, func(ctx context.Context, in *TaskPath) (*patchAnswer, error) {
-		if _, err := h.store.Task(ctx, in.ID); err != nil {
-			return nil, err
-		}
-		stored, err := h.store.Diff(ctx, in.ID)
+	huma.Register(api, diff, func(ctx context.Context, in *diffQuery) (*patchAnswer, error) {
+		stored, err := h.diffOf(ctx, in)
 		return &patchAnswer{"text/plain; charset=utf-8", strconv.FormatBool(stored.Truncated), stored.Patch}, err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
@@ -110,10 +111,11 @@ type dismissal struct {
 
 // CommentFields are named as in GitHub's review comments.
 type CommentFields struct {
-	Path string `json:"path"`
-	Line int64  `json:"line" minimum:"1"`
-	Side string `json:"side,omitempty" enum:"LEFT,RIGHT" doc:"LEFT is for a removed line. The default is RIGHT"`
-	Body string `json:"body"`
+	Path      string `json:"path"`
+	StartLine int64  `json:"start_line,omitempty" minimum:"1" doc:"The first of several lines, on the same side"`
+	Line      int64  `json:"line" minimum:"1"`
+	Side      string `json:"side,omitempty" enum:"LEFT,RIGHT" doc:"LEFT is for a removed line. The default is RIGHT"`
+	Body      string `json:"body"`
 }
 
 type newComment struct {
@@ -132,14 +134,12 @@ type draftCommentList struct {
 
 type reviewNote struct {
 	Prompt string `json:"prompt,omitempty" doc:"A note that goes before the comments"`
+	Commit string `json:"commit,omitempty" doc:"The commit that you reviewed. The default is the newest"`
 	WithAttachments
 }
 
 func draftCommentOf(c store.LineComment) draftComment {
-	fields := CommentFields{Path: c.Path, Line: c.Line, Side: "RIGHT", Body: c.Body}
-	if c.Removed {
-		fields.Side = "LEFT"
-	}
+	fields := CommentFields{Path: c.Path, StartLine: c.StartLine, Line: c.Line, Side: sideOf(c.Lines), Body: c.Body}
 	return draftComment{c.ID(), fields}
 }
 
@@ -166,6 +166,8 @@ func (h *handlers) routeReviewAPI(api huma.API) {
 	h.routeDecisionAPI(api)
 	h.routeCommentAPI(api)
 	h.routeFileAPI(api)
+	h.routeCommitAPI(api)
+	h.routeThreadAPI(api)
 }
 
 func (h *handlers) routeDecisionAPI(api huma.API) {
@@ -208,7 +210,8 @@ func withNote(
 		if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
 			return task.Task{}, err
 		}
-		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt, in.Body.Attachments...)
+		note := review.Note{Text: in.Body.Prompt, Uploads: in.Body.Attachments, Commit: in.Body.Commit}
+		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, note)
 	}
 }
 
@@ -220,12 +223,9 @@ func (h *handlers) routeCommentAPI(api huma.API) {
 			TaskPath
 			Body newComment
 		}) (draftComment, error) {
-			comment := store.LineComment{
-				Path:    in.Body.Path,
-				Line:    in.Body.Line,
-				Removed: in.Body.Side == "LEFT",
-				Body:    in.Body.Body,
-			}
+			comment := store.LineComment{Body: in.Body.Body, Lines: thread.Lines{
+				Path: in.Body.Path, StartLine: in.Body.StartLine, Line: in.Body.Line, Removed: in.Body.Side == "LEFT",
+			}}
 			comment, err := h.review.DraftComment(ctx, httpx.VisitorIn(ctx).User, in.ID, comment,
 				review.DiffVersion{Commit: in.Body.Commit})
 			return draftCommentOf(comment), err

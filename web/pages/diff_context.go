@@ -74,6 +74,11 @@ func (h *reviewHandlers) showHiddenLines(c *gin.Context) error {
 		return err
 	}
 	file := diffFile{File: changed.File, Rows: highlighted(changed.File, rows), links: linksOf(c)}
+	view, err := h.loadFiles(c, diffQuery{path: changed.Path})
+	if err != nil {
+		return err
+	}
+	view.offerComments(&file)
 	split := c.Query("split") == "true"
 	file.offerExpansion(split)
 	if split {

@@ -27,8 +27,9 @@ type diffFile struct {
 	// CRLF means that every line ends in a carriage return, which is then said once and not shown.
 	CRLF bool
 	Rows []diffRow
-	// Findings and Flags are those that are not shown at one of Rows.
+	// Findings, Threads and Flags are those that are not shown at one of Rows.
 	Findings []shownFinding
+	Threads  []*threadView
 	Flags    []task.Flag
 
 	// links is nil for a diff that is not stored, such as a rewind's preview.
@@ -49,11 +50,7 @@ type fileLinks struct {
 
 // linksOf returns the links for the diff that a request refers to.
 func linksOf(c *gin.Context) *fileLinks {
-	links := &fileLinks{taskID: c.Param("id")}
-	if wantsSince(c) {
-		links.query = url.Values{"since": {sinceLastViewed}}
-	}
-	return links
+	return &fileLinks{taskID: c.Param("id"), query: queryOf(rangeOf(c))}
 }
 
 // Address returns the address of the file's "lines", "image" or "viewed" mark. It stops working if the file changes.
@@ -87,8 +84,10 @@ func (f diffFile) Images() (sides []imageSide) {
 // diffOptionsOf returns how "Files changed" shows a task's changes to the visitor.
 func (h *reviewHandlers) diffOptionsOf(c *gin.Context, t task.Task) (diffOptions, error) {
 	ctx := c.Request.Context()
-	options := diffOptions{
-		Split: h.wantsSplit(c), flags: t.Flags, findings: openFindingsOf(t), links: linksOf(c),
+	options := diffOptions{Split: h.wantsSplit(c), links: linksOf(c)}
+	if rangeOf(c).Until == "" { // Flags and findings have the line numbers of the newest files.
+		options.flags = t.Flags
+		options.findings = openFindingsOf(t)
 	}
 	var err error
 	options.generated, err = h.store.GeneratedFiles(ctx, t.ID)
@@ -123,7 +122,7 @@ func (h *reviewHandlers) changedFile(c *gin.Context) (review.ChangedFile, error)
 	if err != nil {
 		return review.ChangedFile{}, err
 	}
-	changes, err := h.review.Changes(ctx, httpx.VisitorOf(c).User, t, wantsSince(c))
+	changes, err := h.review.Changes(ctx, httpx.VisitorOf(c).User, t, rangeOf(c))
 	if err != nil {
 		return review.ChangedFile{}, err
 	}

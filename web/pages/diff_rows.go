@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/patch"
-	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/highlight"
 )
@@ -20,9 +19,10 @@ type diffRow struct {
 	Findings  []shownFinding
 	Flags     []task.Flag
 	Expanders []expander
-	// TakesComment and Draft are set only on the "Files changed" page.
+	// TakesComment, Draft and Threads are set only on the "Files changed" page.
 	TakesComment bool
-	Draft        *store.LineComment
+	Draft        *draftView
+	Threads      []*threadView
 }
 
 // Sign returns the row's plus or minus, so that colour is not the only cue.

@@ -28,7 +28,9 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/files", httpx.TaskReader, h.showFiles)
 	routes.Get("/tasks/:id/files/part", httpx.TaskReader, h.showFilesPart)
 	routes.Get("/tasks/:id/files/layout/:layout", httpx.TaskReader, h.chooseLayout)
-	routes.Post("/tasks/:id/comments", httpx.TaskWriter, h.saveComment)
+	routes.Get("/tasks/:id/commits", httpx.TaskReader, h.showCommits)
+	routes.Post("/tasks/:id/threads/:thread", httpx.TaskWriter, refusingInPlainText(h.changeThread))
+	routes.Post("/tasks/:id/comments", httpx.TaskWriter, refusingInPlainText(h.saveComment))
 	routes.PostWithUploads("/tasks/:id/send-comments", httpx.TaskWriter, h.sendComments(h.review.SendComments))
 	routes.PostWithUploads("/tasks/:id/request-changes", httpx.TaskWriter, h.sendComments(h.review.RequestChanges))
 	routes.Post("/tasks/:id/dismiss-request", httpx.TaskAdmin, h.dismissRequest)
@@ -64,8 +66,8 @@ func (h *reviewHandlers) dismissRequest(c *gin.Context) error {
 // sendComments returns the handler of a verb that sends the visitor's draft comments after a note.
 func (h *reviewHandlers) sendComments(send review.Sender) httpx.Handler {
 	return func(c *gin.Context) error {
-		t, err := send(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"),
-			httpx.UploadsOf(c)...)
+		note := review.Note{Text: c.PostForm("prompt"), Uploads: httpx.UploadsOf(c), Commit: c.PostForm("commit")}
+		t, err := send(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), note)
 		if err != nil {
 			return h.renderFiles(c, err)
 		}

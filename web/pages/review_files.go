@@ -1,71 +1,68 @@
 package pages
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
-	"github.com/handoff/handoff/internal/task"
+	"github.com/handoff/handoff/internal/thread"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
-
-// changesReader is review.Service's SeeChanges, which records that the person viewed the diff, or its Changes, which
-// does not.
-type changesReader func(ctx context.Context, by store.User, t task.Task, since bool) (review.Changes, error)
-
-// sinceLastViewed is the value of "since" that shows only the changes after the version that the person last viewed.
-const sinceLastViewed = "last-look"
 
 // filesView is the "Files changed" page. It has no live updates, so the diff stays still during a review.
 type filesView struct {
 	State taskState
 	Diff  diffPage
-	// HasEarlier and Since are as in review.Changes.
-	HasEarlier, Since bool
-	Version           string
-	Drafts            []draftView
+	// Range and Reviewed are as in review.Changes.
+	Range    review.Range
+	Reviewed string
+	Version  string
+	Drafts   []draftView
+	Threads  []*threadView
 	// Refusal says why the review was not sent, and Note is what the person wrote with it.
 	Refusal, Note string
-
-	query url.Values
 }
 
 // LayoutAddress returns the address that shows the same changes split or unified.
 func (v filesView) LayoutAddress(layout string) string {
-	return "/tasks/" + v.State.ID + "/files/layout/" + layout + "?" + v.query.Encode()
+	return "/tasks/" + v.State.ID + "/files/layout/" + layout + "?" + queryOf(v.Range).Encode()
 }
 
-type draftView struct {
-	store.LineComment
-	// Outdated means that the diff no longer has its line.
-	Outdated bool
-}
+type draftView struct{ review.PlacedDraft }
 
 // Anchor returns the HTML ID of the file that the comment is on.
-func (d draftView) Anchor() string { return anchorOf(d.Path) }
+func (d draftView) Anchor() string { return anchorOf(d.Now.Path) }
 
 // CanComment reports whether the visitor's comments could reach the agent.
 func (v filesView) CanComment() bool {
 	return v.State.Visitor.CanWrite() && !v.State.Phase.Over() && !v.State.TestsSetup()
 }
 
-func wantsSince(c *gin.Context) bool { return c.Request.Form.Get("since") == sinceLastViewed }
+// IsWhole reports whether the page shows all of the task's changes.
+func (v filesView) IsWhole() bool { return v.Range == review.Range{} }
+
+// IsSinceReview reports whether the page shows what has changed since the visitor's last review.
+func (v filesView) IsSinceReview() bool {
+	return v.Reviewed != "" && v.Range == review.Range{Since: v.Reviewed}
+}
+
+// ShownCommit is the newest commit whose changes the page shows.
+func (v filesView) ShownCommit() string { return cmp.Or(v.Range.Until, v.State.HeadSHA) }
 
 // loadFiles reads the task before its diff, so that the commit in the page's forms is never newer than what it shows.
-func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changesReader) (view filesView, err error) {
+func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery) (view filesView, err error) {
 	ctx := c.Request.Context()
 	by := httpx.VisitorOf(c).User
 	t, err := h.store.Task(ctx, c.Param("id"))
 	if err != nil {
 		return view, err
 	}
-	changes, err := read(ctx, by, t, wantsSince(c))
+	changes, err := h.review.Changes(ctx, by, t, rangeOf(c))
 	if err != nil {
 		return view, err
 	}
@@ -75,41 +72,39 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery, read changes
 	}
 	view = filesView{
 		State: h.taskPage.stateOf(c, t), Diff: pageOf(t.ID, changes.Diff, query, options),
-		HasEarlier: changes.HasEarlier, Since: changes.Since, Version: patch.Version(changes.Patch),
+		Range: changes.Range, Reviewed: changes.Reviewed, Version: patch.Version(changes.Patch),
 	}
-	view.query = c.Request.URL.Query()
-	source := url.Values{"version": {view.Version}}
-	if view.Since {
-		source.Set("since", sinceLastViewed)
-	}
+	source := queryOf(view.Range)
+	source.Set("version", view.Version)
 	view.Diff.source = "/tasks/" + t.ID + "/files/part?" + source.Encode() + "&"
-	if !view.CanComment() {
-		return view, nil
+	threads, err := h.review.Threads(ctx, t, changes)
+	view.attachThreads(threads)
+	if err != nil || !view.CanComment() {
+		return view, err
 	}
-	drafts, err := h.store.DraftComments(ctx, t.ID, by.ID)
-	view.attachDrafts(drafts)
+	drafts, err := h.review.Drafts(ctx, by, t, changes)
+	for _, draft := range drafts {
+		view.Drafts = append(view.Drafts, draftView{draft})
+	}
+	for i := range view.Diff.Files {
+		view.offerComments(&view.Diff.Files[i])
+	}
 	return view, err
 }
 
-// attachDrafts shows each draft comment under its line, provided that the line's text has not changed.
-func (v *filesView) attachDrafts(drafts []store.LineComment) {
-	for _, draft := range drafts {
-		row, found := patch.Find(v.Diff.all, draft.Path, draft.Line, draft.Removed)
-		v.Drafts = append(v.Drafts, draftView{draft, !v.Since && (!found || review.QuoteOf(row) != draft.Quote)})
+// offerComments lets a file's rows take comments, and shows each draft under its last line unless that has changed.
+func (v filesView) offerComments(file *diffFile) {
+	if !v.CanComment() {
+		return
 	}
-	for _, file := range v.Diff.Files {
-		for i := range file.Rows {
-			row := &file.Rows[i]
-			// A diff since the last viewed version numbers removed lines by that version and not by the base, so they
-			// cannot take a comment.
-			row.TakesComment = row.Kind != patch.Remark && (!v.Since || !row.Removed())
-			at := slices.IndexFunc(drafts, func(d store.LineComment) bool {
-				return d.Line == row.Number() && d.Path == file.Path && d.Removed == row.Removed() &&
-					d.Quote == review.QuoteOf(row.Row)
-			})
-			if at >= 0 && row.TakesComment {
-				row.Draft = &drafts[at]
-			}
+	for i := range file.Rows {
+		row := &file.Rows[i]
+		// Only the whole diff numbers removed lines as the base does, so only there can they take a comment.
+		row.TakesComment = row.Kind != patch.Remark && (v.IsWhole() || !row.Removed())
+	}
+	for _, draft := range v.Drafts {
+		if row := file.lastRowOf(draft.Now); row != nil && row.TakesComment && !draft.Outdated {
+			row.Draft = &draft
 		}
 	}
 }
@@ -117,7 +112,7 @@ func (v *filesView) attachDrafts(drafts []store.LineComment) {
 func (h *reviewHandlers) showFiles(c *gin.Context) error { return h.renderFiles(c, nil) }
 
 func (h *reviewHandlers) renderFiles(c *gin.Context, refusal error) error {
-	view, err := h.loadFiles(c, diffQuery{}, h.review.SeeChanges)
+	view, err := h.loadFiles(c, diffQuery{})
 	if err != nil {
 		return err
 	}
@@ -136,7 +131,7 @@ func (h *reviewHandlers) showFilesPart(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	view, err := h.loadFiles(c, query, h.review.Changes)
+	view, err := h.loadFiles(c, query)
 	if err != nil {
 		return err
 	}
@@ -150,38 +145,36 @@ func (h *reviewHandlers) showFilesPart(c *gin.Context) error {
 func (h *reviewHandlers) saveComment(c *gin.Context) error {
 	saved, err := h.changeDraft(c)
 	if err != nil {
-		p := httpx.ProblemOf(err)
-		c.String(p.Status, "%s", p.Message)
-		return nil
+		return err
 	}
-	view, err := h.loadFiles(c, diffQuery{}, h.review.Changes)
+	view, err := h.loadFiles(c, diffQuery{})
 	if err != nil {
 		return err
 	}
 	return h.html.fragment(c, http.StatusOK, "drafts-changed", struct {
 		View  filesView
-		Saved *store.LineComment
+		Saved *draftView
 	}{view, saved})
 }
 
-func (h *reviewHandlers) changeDraft(c *gin.Context) (*store.LineComment, error) {
+func (h *reviewHandlers) changeDraft(c *gin.Context) (*draftView, error) {
 	ctx := c.Request.Context()
 	by := httpx.VisitorOf(c).User
 	id := c.Param("id")
 	if commentID := c.PostForm("delete"); commentID != "" {
 		return nil, h.review.DeleteDraftComment(ctx, by, id, commentID)
 	}
-	line, err := httpx.WholeNumber("line", c.PostForm("line"))
-	if err != nil {
+	first, errFirst := httpx.WholeNumber("start_line", c.PostForm("start_line"))
+	last, errLast := httpx.WholeNumber("line", c.PostForm("line"))
+	if err := errors.Join(errFirst, errLast); err != nil {
 		return nil, err
 	}
-	comment := store.LineComment{
-		Path:    c.PostForm("path"),
-		Line:    line,
-		Removed: c.PostForm("removed") == "true",
-		Body:    c.PostForm("body"),
+	lines := thread.Lines{Path: c.PostForm("path"), StartLine: first, Line: last, Removed: c.PostForm("removed") == "true"}
+	comment, err := h.review.DraftComment(ctx, by, id, store.LineComment{Lines: lines, Body: c.PostForm("body")},
+		review.DiffVersion{Range: rangeOf(c), Version: c.PostForm("version")})
+	// An edited draft gets another ID if its line has moved.
+	if edited := c.PostForm("replaces"); err == nil && edited != "" && edited != comment.ID() {
+		err = h.review.DeleteDraftComment(ctx, by, id, edited)
 	}
-	comment, err = h.review.DraftComment(ctx, by, id, comment,
-		review.DiffVersion{Since: wantsSince(c), Version: c.PostForm("version")})
-	return &comment, err
+	return &draftView{review.PlacedDraft{LineComment: comment, Now: comment.Lines}}, err
 }

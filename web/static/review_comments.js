@@ -1,81 +1,189 @@
 import { patch } from "./fragments.js";
+import { highlight, inSameFile, lineAt, linesBeside, numberOf, onDrag, rangeBetween } from "./review_ranges.js";
+import { decodePath, post, reasonOf } from "./review_requests.js";
+import { handleThreads } from "./review_threads.js";
+
+/** How many earlier lines an editor offers as the start of its range. */
+const offeredLines = 40;
+
+/**
+ * The editor that was opened last. Shift with another line's button extends its range.
+ * @type {Editor | null}
+ */
+let newest = null;
+
+/** @type {WeakMap<Element, Editor>} */
+const editors = new WeakMap();
 
 /**
  * Lets a person write, edit and delete comments on lines. The server keeps them as drafts.
  * @param {HTMLElement} page
  */
 export function handleComments(page) {
-  page.addEventListener("click", ({ target }) => {
+  handleThreads(page);
+  onDrag(page, openOnRange);
+  page.addEventListener("click", ({ target, shiftKey }) => {
     if (!(target instanceof HTMLButtonElement)) return;
-    const row = target.closest("tr");
-    if (target.matches(".add-comment")) openEditor(row);
-    else if (target.hasAttribute("data-edit")) openEditor(row?.previousElementSibling);
-    else if (target.dataset.delete) void deleteDraft(target, target.dataset.delete);
+    const line = lineAt(target.hasAttribute("data-edit") ? lineAbove(target.closest("tr")) : target);
+    if (target.dataset.delete) void deleteDraft(target, target.dataset.delete);
+    else if (line && shiftKey && newest && inSameFile(newest.line, line)) newest.extendTo(line);
+    else if (line) openEditor(line)?.focus();
   });
   // A reload brings back what was being typed.
+  if (sessionStorage.length === 0) return;
   for (const button of page.querySelectorAll(".add-comment")) {
-    const line = button.closest("tr");
-    if (line && sessionStorage.length > 0 && sessionStorage.getItem(storageKeyOf(line))) openEditor(line);
+    const line = lineAt(button);
+    if (line && sessionStorage.getItem(storageKeyOf(line))) openEditor(line)?.focus();
   }
 }
 
-/** @param {Element} line */
+/** @param {Element | null} row */
+function lineAbove(row) {
+  while (row && !row.hasAttribute("data-line")) row = row.previousElementSibling;
+  return row;
+}
+
+/** @param {HTMLElement} line */
 function positionOf(line) {
-  const file = line.closest("[data-file]")?.getAttribute("data-file") ?? "";
   return {
-    path: new URLSearchParams(`path=${file}`).get("path") ?? "",
-    line: line.querySelector("button")?.value ?? "",
-    removed: String(line.matches(".deleted")),
+    path: decodePath(line.closest("[data-file]")?.getAttribute("data-file")),
+    line: line.dataset.line ?? "",
+    removed: String(line.dataset.side === "LEFT"),
   };
 }
 
-/** @param {Element} line */
+/** @param {HTMLElement} line */
 function storageKeyOf(line) {
   return location.pathname + JSON.stringify(positionOf(line));
 }
 
-/** @param {Element | null | undefined} line */
-function openEditor(line) {
-  const template = document.getElementById("comment-editor");
-  if (!line || !(template instanceof HTMLTemplateElement)) return;
-  const next = line.nextElementSibling;
-  if (next?.matches(".editor")) {
-    next.querySelector("textarea")?.focus();
-    return;
-  }
-  const draft = next?.matches(".draft") ? next : null;
-  const editor = document.importNode(template.content, true).firstElementChild;
-  const box = editor?.querySelector("textarea");
-  if (!editor || !box) return;
-  const key = storageKeyOf(line);
-  const close = () => {
-    sessionStorage.removeItem(key);
-    editor.remove();
-    line.querySelector("button")?.focus();
-  };
+/** @param {HTMLTableRowElement[]} lines */
+function openOnRange(lines) {
+  const [first, last] = [lines.at(0), lines.at(-1)];
+  const editor = last ? openEditor(last) : null;
+  if (first) editor?.startAt(numberOf(first));
+  editor?.focus();
+  return editor;
+}
 
-  box.value = sessionStorage.getItem(key) ?? draft?.querySelector(".comment-body")?.textContent ?? "";
-  box.addEventListener("input", () => {
-    sessionStorage.setItem(key, box.value);
-  });
-  editor.addEventListener("reset", () => {
-    draft?.removeAttribute("hidden");
-    close();
-  });
-  editor.addEventListener("submit", (event) => {
-    event.preventDefault();
-    send({ ...positionOf(line), body: box.value }).then(
-      (saved) => {
-        draft?.remove();
-        if (saved && editor.isConnected) editor.after(saved);
-        close();
-      },
-      (/** @type {unknown} */ error) => editor.querySelector(".cause")?.replaceChildren(reasonOf(error)),
-    );
-  });
-  draft?.toggleAttribute("hidden", true);
-  line.after(editor);
-  box.focus();
+/** @param {HTMLTableRowElement} line */
+function openEditor(line) {
+  const open = editors.get(line);
+  const template = document.getElementById("comment-editor");
+  if (open || !(template instanceof HTMLTemplateElement)) return open;
+  const row = document.importNode(template.content, true).firstElementChild;
+  const box = row?.querySelector("textarea");
+  const from = row?.querySelector("select");
+  return row && box && from ? new Editor(line, row, box, from) : undefined;
+}
+
+/** The form under a line, for a comment on a range that ends there. */
+class Editor {
+  /**
+   * @param {HTMLTableRowElement} line
+   * @param {Element} row
+   * @param {HTMLTextAreaElement} box
+   * @param {HTMLSelectElement} from
+   */
+  constructor(line, row, box, from) {
+    this.line = line;
+    this.row = row;
+    this.box = box;
+    this.from = from;
+    this.key = storageKeyOf(line);
+    /** @type {HTMLElement[]} */
+    this.chosen = [];
+    const next = line.nextElementSibling;
+    this.draft = next instanceof HTMLElement && next.matches(".draft") ? next : null;
+
+    box.value = sessionStorage.getItem(this.key) ?? this.draft?.querySelector(".comment-body")?.textContent ?? "";
+    row.querySelector(".last-line")?.replaceChildren(String(numberOf(line)));
+    this.startAt(Number(sessionStorage.getItem(`${this.key} from`) ?? this.draft?.dataset.from ?? numberOf(line)));
+    box.addEventListener("input", () => {
+      this.remember();
+    });
+    from.addEventListener("change", () => {
+      this.startAt(Number(from.value));
+    });
+    row.addEventListener("reset", () => {
+      this.close();
+    });
+    row.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.save().catch((/** @type {unknown} */ error) => row.querySelector(".cause")?.append(reasonOf(error)));
+    });
+    this.draft?.toggleAttribute("hidden", true);
+    line.after(row);
+    editors.set(line, this);
+  }
+
+  focus() {
+    newest = editors.get(this.line) ?? null;
+    this.box.focus();
+  }
+
+  remember() {
+    sessionStorage.setItem(this.key, this.box.value);
+    sessionStorage.setItem(`${this.key} from`, this.from.value);
+  }
+
+  /** @param {number} first */
+  startAt(first) {
+    const above = linesBeside(this.line).filter((line) => numberOf(line) <= numberOf(this.line));
+    highlight(this.chosen, false);
+    this.chosen = above.filter((line) => numberOf(line) >= first);
+    highlight(this.chosen, true);
+    const options = above.slice(-this.chosen.length - offeredLines).map((line) => {
+      const code = line.lastElementChild?.textContent.trim().slice(0, 60) ?? "";
+      return new Option(`${String(numberOf(line))}: ${code}`, String(numberOf(line)));
+    });
+    // A draft can start on a line that is not shown now.
+    if (!above.some((line) => numberOf(line) === first)) options.unshift(new Option(String(first)));
+    this.from.replaceChildren(...options);
+    this.from.value = String(first);
+    if (this.box.value) this.remember();
+  }
+
+  /**
+   * The editor sits under a range's last line, so extending the range downwards moves the text to another editor.
+   * @param {HTMLTableRowElement} line
+   */
+  extendTo(line) {
+    const isAbove = line.compareDocumentPosition(this.line) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const lines = rangeBetween(isAbove ? this.line : (lineAt(this.chosen[0] ?? null) ?? this.line), line);
+    if (lines.at(-1) === this.line) {
+      openOnRange(lines);
+      return;
+    }
+    const text = this.box.value;
+    this.close();
+    const moved = openOnRange(lines);
+    if (!moved) return;
+    moved.box.value = [moved.box.value, text].filter(Boolean).join("\n\n");
+    moved.remember();
+  }
+
+  async save() {
+    this.row.querySelector(".cause")?.replaceChildren();
+    const replaces = this.draft?.id.replace("draft-", "") ?? "";
+    const html = await post({ ...positionOf(this.line), start_line: this.from.value, body: this.box.value, replaces });
+    patch(html);
+    const saved = new DOMParser().parseFromString(html, "text/html").querySelector("tr");
+    this.draft?.remove();
+    if (saved && this.row.isConnected) this.row.after(saved);
+    this.close();
+  }
+
+  close() {
+    sessionStorage.removeItem(this.key);
+    sessionStorage.removeItem(`${this.key} from`);
+    highlight(this.chosen, false);
+    editors.delete(this.line);
+    if (newest === this) newest = null;
+    this.draft?.removeAttribute("hidden");
+    this.row.remove();
+    this.line.querySelector("button")?.focus();
+  }
 }
 
 /**
@@ -84,38 +192,9 @@ function openEditor(line) {
  */
 async function deleteDraft(button, id) {
   try {
-    await send({ delete: id });
+    patch(await post({ delete: id }));
     document.getElementById(`draft-${id}`)?.remove();
   } catch {
     button.textContent = "Not deleted. Try again";
   }
-}
-
-/** An error whose message the server wrote for the person to read. */
-class Refusal extends Error {}
-
-/** @param {unknown} error */
-function reasonOf(error) {
-  return error instanceof Refusal
-    ? error.message
-    : "That was not saved. Check that you are online and signed in, then try again.";
-}
-
-/**
- * Saves or deletes a draft comment, and updates the list of drafts. Returns the saved draft's table row, if any.
- * @param {Record<string, string>} fields
- */
-async function send(fields) {
-  const context = document.getElementById("comment-context");
-  if (!(context instanceof HTMLFormElement)) return null;
-  const body = new URLSearchParams(fields);
-  for (const { name, value } of context.querySelectorAll("input")) body.set(name, value);
-  const response = await fetch(context.action, { method: "POST", body, redirect: "error" });
-  const text = await response.text();
-  if (!response.ok) {
-    const hasMessage = response.headers.get("Content-Type")?.startsWith("text/plain");
-    throw hasMessage ? new Refusal(text) : new Error(response.statusText);
-  }
-  patch(text);
-  return new DOMParser().parseFromString(text, "text/html").querySelector("tr");
 }

@@ -31,7 +31,7 @@ func (r Request) kind() string {
 	case tool.WebFetch:
 		return URL
 	case "read_bash", "stop_bash", "list_bash", "task", "skill", "ask_user", "task_complete", "load_tools",
-		"create_pull_request", "store_memory":
+		"create_pull_request", "store_memory", "reply_to_thread":
 		return ""
 	}
 	return MCP

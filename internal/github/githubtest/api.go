@@ -50,10 +50,11 @@ type input struct {
 	DeleteBranchOnMerge *bool `json:"delete_branch_on_merge"`
 
 	gitDataInput
+	lineInput
 	rulesetInput
 
 	Query     string
-	Variables struct{ Owner, Name, ID, Head string }
+	Variables struct{ Owner, Name, ID, Head, After string }
 }
 
 type reply struct {

@@ -102,6 +102,7 @@ func TestTrafficConformsToGitHubsDescription(t *testing.T) {
 	person(201, "POST", "/statuses/"+sha, `{"state":"failure","context":"ci","target_url":"https://ci.example/1"}`)
 	driveIssues(t, as("writer"), repo)
 	drivePulls(t, as("writer"), repo)
+	driveThreads(t, as("writer"), repo, sha)
 	driveChecks(t, repo, sha, as("writer"), as("acme"))
 	driveTools(t, as("writer"), repo, sha)
 	driveApp(t, front.URL, repo, sha)
@@ -202,6 +203,17 @@ func drivePulls(t *testing.T, client *github.Client, repo *Repo) {
 		must(client.PullRequest(t.Context(), repo.Name,
 			must(client.EnsurePullRequest(t.Context(), repo.Name, draft)).Number))
 	}
+}
+
+func driveThreads(t *testing.T, client *github.Client, repo *Repo, sha string) {
+	post := func(comment github.NewReviewComment) (int64, error) {
+		return client.PostReviewComment(t.Context(), repo.Name, 3, comment)
+	}
+	first := must(post(github.NewReviewComment{Key: "a", Body: "Why?", Commit: sha, Path: "fix.txt", Line: 1}))
+	must(post(github.NewReviewComment{Key: "b", Body: "Because.", ReplyTo: first}))
+	must(post(github.NewReviewComment{Key: "c", Body: "Rename it.", Commit: sha, Path: "fix.txt"}))
+	_, err := post(github.NewReviewComment{Key: "d", Body: "No", Commit: sha, Path: "fix.txt", StartLine: 1, Line: 9})
+	assert.True(t, github.IsOutsideDiff(err), err)
 }
 
 func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {

@@ -23,6 +23,8 @@ type LineComment struct {
 	Line      int
 	Body      string
 	StartLine int
+	// Removed puts the comment on the left side.
+	Removed bool
 }
 
 // ReviewComment is a copy of the state of a comment on the diff.
@@ -31,6 +33,9 @@ type ReviewComment struct {
 	ReviewID, InReplyTo int64
 	Path                string
 	StartLine, Line     int
+	Removed             bool
+	// ResolvedBy is set on the first comment of a resolved thread.
+	ResolvedBy string
 
 	sha string
 }
@@ -64,17 +69,14 @@ func (r *Repo) AddReview(by User, number int, submitted Review) error {
 
 // Reply answers a comment on the diff. As on GitHub, that makes a review with no body.
 func (r *Repo) Reply(by User, number int, commentID int64, body string) error {
-	return r.changePull(number, func(i *issue) error {
-		for _, to := range i.pull.comments {
-			if to.ID == commentID {
-				answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Body: body}
-				i.addReview(by, Review{State: "COMMENTED", Comments: []LineComment{answer}},
-					cmp.Or(to.InReplyTo, to.ID))
-				return nil
-			}
-		}
-		return fmt.Errorf("%s#%d has no review comment %d", r.Name, number, commentID)
-	})
+	return r.changeReviewComment(number, commentID,
+		func(i *issue, at int) { i.addReply(by, i.pull.comments[at], body) })
+}
+
+func (i *issue) addReply(by User, to ReviewComment, body string) {
+	answer := LineComment{Path: to.Path, StartLine: to.StartLine, Line: to.Line, Removed: to.Removed, Body: body}
+	i.addReview(by, Review{State: "COMMENTED", Commit: to.sha, Comments: []LineComment{answer}},
+		cmp.Or(to.InReplyTo, to.ID))
 }
 
 func (i *issue) addReview(by User, given Review, inReplyTo int64) {
@@ -105,11 +107,11 @@ func (i *issue) addReview(by User, given Review, inReplyTo int64) {
 			Path:      line.Path,
 			StartLine: line.StartLine,
 			Line:      line.Line,
+			Removed:   line.Removed,
 			sha:       v.sha,
 		}
 		p.comments = append(p.comments, comment)
-		r.emit(by, "pull_request_review_comment",
-			object{"action": "created", "comment": i.reviewCommentJSON(comment), "pull_request": i.pullJSON()})
+		i.announceReviewComment(by, "created", comment)
 	}
 }
 
@@ -152,6 +154,17 @@ func (i *issue) reviewCommentJSON(c ReviewComment) object {
 	if _, changed := i.repo.bare.run("diff", "--quiet", c.sha, i.pull.headSHA, "--", c.Path); changed == nil {
 		o["line"] = c.Line
 		o["start_line"] = orNull(c.StartLine)
+	}
+	o["side"] = "RIGHT"
+	if c.Removed {
+		o["side"] = "LEFT"
+	}
+	if c.StartLine != 0 {
+		o["start_side"] = o["side"]
+	}
+	o["subject_type"] = "line"
+	if c.Line == 0 {
+		o["subject_type"] = "file"
 	}
 	if c.InReplyTo != 0 {
 		o["in_reply_to_id"] = c.InReplyTo

@@ -83,6 +83,8 @@ var routes = []route{
 	{http.MethodGet, pullPath + "/reviews/{review_id}", Read, getReview},
 	{http.MethodGet, repoPath + "/pulls/comments/{comment_id}", Read, getReviewComment},
 	{http.MethodGet, pullPath + "/comments", Read, listReviewComments},
+	{http.MethodPost, pullPath + "/comments", Read, createReviewComment},
+	{http.MethodPost, pullPath + "/comments/{comment_id}/replies", Read, createReviewReply},
 	{http.MethodPost, repoPath + "/pulls/comments/{comment_id}/reactions", Read, reactToReviewComment},
 	{http.MethodPost, pullPath + "/requested_reviewers", Write, requestReviewers},
 

@@ -68,6 +68,10 @@ func answerGraphQL(c *call) reply {
 		return notFound
 	case strings.Contains(c.input.Query, "markPullRequestReadyForReview(input: {pullRequestId: $id})"):
 		return markReady(c)
+	case strings.Contains(c.input.Query, "reviewThreads(first: 100, after: $after)"):
+		return listReviewThreads(c, r)
+	case strings.Contains(c.input.Query, "resolveReviewThread(input: {threadId: $id})"):
+		return resolveReviewThread(c)
 	case strings.Contains(c.input.Query, "isInMergeQueue"), strings.Contains(c.input.Query, "queuePullRequest"):
 		return answerAboutPull(c)
 	case !strings.Contains(c.input.Query, "suggestedActors(capabilities: [CAN_BE_ASSIGNED]"):

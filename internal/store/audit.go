@@ -45,10 +45,19 @@ func (tx *transaction) audit(action string, scope Scope, detail string) {
 	tx.auditTask(task.Task{Repo: string(scope)}, task.Action{Name: action, Detail: detail})
 }
 
-// auditChanges is like audit, but adds no entry for an edit that changed nothing.
+// auditChanges is like audit, but adds no entry for an edit that changed nothing, and several for an edit whose lines
+// do not fit in one.
 func (tx *transaction) auditChanges(action string, scope Scope, changes string) {
-	if changes != "" {
-		tx.audit(action, scope, changes)
+	detail := ""
+	for line := range strings.Lines(changes) {
+		if detail != "" && len(detail)+len(line) > maxAuditDetail {
+			tx.audit(action, scope, detail)
+			detail = ""
+		}
+		detail += line
+	}
+	if detail != "" {
+		tx.audit(action, scope, detail)
 	}
 }
 
@@ -114,10 +123,14 @@ type AuditFilter struct {
 	// Actor is a name in any letter case. Action is a whole action, or its subject alone, such as "secret". An
 	// organization's Scope includes its repositories.
 	Actor, Action, Scope, TaskID string
-	From, Until                  time.Time
+	// Words must each be in an entry's text, or match its task as in a search of tasks.
+	Words       []string
+	From, Until time.Time
 	// Before selects the entries with a lower Seq, for paging.
 	Before int64
 }
+
+var auditWordEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
 func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 	where := func(applies bool, condition string, values ...any) {
@@ -130,7 +143,7 @@ func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 		where(name != "", "("+column+" = ? OR SUBSTR("+column+", 1, LENGTH(CAST(? AS TEXT))) = ?)", name,
 			name+separator, name+separator)
 	}
-	if !storable(f.Actor + f.Action + f.Scope + f.TaskID) {
+	if !storable(f.Actor + f.Action + f.Scope + f.TaskID + strings.Join(f.Words, " ")) {
 		return db.Where("1 = 0")
 	}
 	where(f.Actor != "", "LOWER(actor_name) = LOWER(?)", f.Actor)
@@ -140,6 +153,11 @@ func (f AuditFilter) on(db *gorm.DB) *gorm.DB {
 			scope.key(), scope.key())
 	} else {
 		under("scope", scope.key(), "/")
+	}
+	for _, word := range f.Words {
+		tasks := TaskFilter{Search: word}.on(db.Session(&gorm.Session{NewDB: true})).Select("tasks.id")
+		db = db.Where(`(LOWER(actor_name || ' ' || action || ' ' || scope || ' ' || detail) LIKE LOWER(?) ESCAPE '!'
+			OR task_id IN (?))`, "%"+auditWordEscaper.Replace(word)+"%", tasks)
 	}
 	where(f.TaskID != "", "task_id = ?", f.TaskID)
 	where(!f.From.IsZero(), "at >= ?", f.From.UnixMilli())
@@ -157,6 +175,17 @@ func (s *Store) AuditPage(ctx context.Context, f AuditFilter, limit int) ([]audi
 		entries[i] = row.entry()
 	}
 	return entries, err
+}
+
+// TaskTitles returns the titles of those of the tasks that still exist, by ID.
+func (s *Store) TaskTitles(ctx context.Context, ids []string) (map[string]string, error) {
+	var rows []taskRow
+	err := s.read(ctx).Select("id", "document").Find(&rows, "id IN ?", ids).Error
+	titles := map[string]string{}
+	for _, row := range rows {
+		titles[row.ID] = row.Document.Title
+	}
+	return titles, err
 }
 
 // AuditEntries yields the selected entries, oldest first, holding one page of them in memory at a time.

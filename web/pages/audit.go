@@ -24,7 +24,7 @@ type auditView struct {
 // With returns an address that has the page's filters and one more parameter.
 func (v auditView) With(path, name string, value any) string {
 	query := url.Values{name: {fmt.Sprint(value)}}
-	for _, kept := range []string{"actor", "action", "scope", "task", "from", "to"} {
+	for _, kept := range []string{"q", "actor", "action", "scope", "task", "from", "to"} {
 		if value := v.query.Get(kept); value != "" {
 			query.Set(kept, value)
 		}
@@ -48,7 +48,7 @@ func (h *tabHandlers) auditTab(c *gin.Context, v *tabView) (any, error) {
 	query := c.Request.URL.Query()
 	list, err := h.resources.ListAudit(c.Request.Context(), &resource.AuditQuery{
 		Actor: c.Query("actor"), Action: c.Query("action"), Scope: c.Query("scope"), Task: c.Query("task"),
-		From: c.Query("from"), To: c.Query("to"), Before: before,
+		From: c.Query("from"), To: c.Query("to"), Before: before, Words: c.Query("q"),
 	})
 	return auditView{v, list, newForm(c, "audit", query), query}, err
 }

@@ -2,16 +2,18 @@ package resource
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-const auditPageSize = 100
+const auditPageSize, maxAuditWords = 100, 10
 
 // AuditEntry is one entry of the audit log.
 type AuditEntry struct {
@@ -25,15 +27,28 @@ type AuditEntry struct {
 	TaskID  string    `json:"task_id"`
 	Detail  string    `json:"detail"`
 	Hash    string    `json:"hash"`
+	// TaskTitle is not part of the entry, so exports leave it out.
+	TaskTitle string `json:"task_title,omitempty" doc:"The task's title now, unless it has been deleted"`
 }
 
 // AuditEntryOf converts a stored entry.
 func AuditEntryOf(e audit.Entry) AuditEntry {
-	return AuditEntry{e.Seq, e.At, e.Actor.Name, e.Actor.ID, e.Actor.Via, e.Action, e.Scope, e.TaskID, e.Detail, e.Hash}
+	return AuditEntry{
+		Seq: e.Seq, At: e.At, Actor: e.Actor.Name, ActorID: e.Actor.ID, Via: e.Actor.Via,
+		Action: e.Action, Scope: e.Scope, TaskID: e.TaskID, Detail: e.Detail, Hash: e.Hash,
+	}
+}
+
+var actionSpacer = strings.NewReplacer("published.", "published the ", ".", " ", "_", " ")
+
+// What returns the action in words, such as "Pull request merged".
+func (e AuditEntry) What() string {
+	return strings.TrimSuffix(untrusted.Sentence(actionSpacer.Replace(e.Action)), ".")
 }
 
 // AuditQuery has the filters of the audit log, as a client sends them.
 type AuditQuery struct {
+	Words  string `query:"q" doc:"Words that must all be in the entry or in its task"`
 	Actor  string `query:"actor"`
 	Action string `query:"action" doc:"An action, or its subject, such as secret"`
 	Scope  string `query:"scope" doc:"A repository, or an organization with its repositories"`
@@ -52,6 +67,10 @@ func (q AuditQuery) Filter() (f store.AuditFilter, err error) {
 		Scope:  trim(q.Scope),
 		TaskID: trim(q.Task),
 		Before: q.Before,
+		Words:  strings.Fields(q.Words),
+	}
+	if len(f.Words) > maxAuditWords {
+		return f, httpx.NewProblem(http.StatusBadRequest, fmt.Sprintf("Search for up to %d words.", maxAuditWords))
 	}
 	f.From, err = parseDay("from", q.From)
 	if err != nil {
@@ -90,10 +109,17 @@ func (s *Service) ListAudit(ctx context.Context, q *AuditQuery) (list AuditList,
 		return list, err
 	}
 	entries, err := s.store.AuditPage(ctx, filter, auditPageSize+1)
+	if err != nil {
+		return list, err
+	}
 	if len(entries) > auditPageSize {
 		entries = entries[:auditPageSize]
 		list.Next = &entries[auditPageSize-1].Seq
 	}
 	list.Entries = httpx.ListOf(entries, AuditEntryOf)
+	titles, err := s.store.TaskTitles(ctx, httpx.ListOf(entries, func(e audit.Entry) string { return e.TaskID }))
+	for i, e := range list.Entries {
+		list.Entries[i].TaskTitle = titles[e.TaskID]
+	}
 	return list, err
 }

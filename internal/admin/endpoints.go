@@ -84,6 +84,26 @@ func (s *Instance) TestEndpoint(ctx context.Context, id string) error {
 	return nil
 }
 
+// Redeliver sends an earlier notice again now, under the same ID. It refuses with the cause if that does not arrive.
+func (s *Instance) Redeliver(ctx context.Context, endpointID, id string) error {
+	e, err := s.Store.Endpoint(ctx, endpointID)
+	if err != nil {
+		return err
+	}
+	earlier, err := s.Store.DeliveryTo(ctx, e.ID, id)
+	if err != nil {
+		return err
+	}
+	if err := s.Store.Audit(ctx, "webhook.redelivered", e.Name+", notice "+id); err != nil {
+		return err
+	}
+	sender := notice.Sender{Settings: s.Settings}
+	if err := sender.Send(context.WithoutCancel(ctx), e, id, earlier.Notice); err != nil {
+		return refuse.Input("", "The notice did not arrive: %v. Check the receiver, then redeliver it.", err)
+	}
+	return nil
+}
+
 // RemoveEndpoint deletes an outgoing webhook.
 func (s *Instance) RemoveEndpoint(ctx context.Context, id string) error {
 	return s.Store.RemoveEndpoint(ctx, id)

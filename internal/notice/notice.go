@@ -45,6 +45,10 @@ func (s Sender) Run(ctx context.Context, lease *store.Lease) (time.Duration, err
 	if err != nil {
 		return 0, fmt.Errorf("reading the endpoint: %w", err)
 	}
+	earlier, err := s.Settings.Store.DeliveryTo(ctx, endpoint.ID, lease.Subject)
+	if err == nil && earlier.Problem == "" {
+		return 0, nil // An admin has redelivered it meanwhile.
+	}
 	failure := s.Send(ctx, endpoint, lease.Subject, delivery.Notice)
 	if failure == nil {
 		return 0, nil
@@ -64,7 +68,8 @@ func (s Sender) Send(ctx context.Context, to store.Endpoint, id string, n task.N
 	if failure != nil {
 		problem = failure.Error()
 	}
-	if err := s.Settings.Store.RecordDelivery(ctx, to.ID, problem); err != nil {
+	sent := store.Delivery{EndpointID: to.ID, Notice: n}
+	if err := s.Settings.Store.RecordDelivery(ctx, id, sent, problem); err != nil {
 		// Only log this error. Returning it would send the notice again.
 		slog.Warn("storing a notice's outcome failed", "webhook", to.Name, "error", err)
 	}

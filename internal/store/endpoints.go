@@ -98,7 +98,7 @@ func (s *Store) AddEndpoint(ctx context.Context, e Endpoint) error {
 		return err
 	}
 	return s.write(ctx, func(tx *transaction) error {
-		tx.audit("webhook.added", Instance, audit.Changes(nil, e))
+		tx.auditChanges("webhook.added", Instance, audit.Changes(nil, e))
 		return tx.Create(&endpointRow{ID: e.ID, Document: e, Sealed: sealed}).Error
 	})
 }
@@ -109,17 +109,12 @@ func (s *Store) RemoveEndpoint(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(tx *transaction) error {
-		tx.audit("webhook.removed", Instance, e.Name)
-		return touched(tx.Delete(&endpointRow{}, "id = ?", id), ErrNotFound)
-	})
+	return s.write(ctx, func(tx *transaction) error { return tx.removeEndpoint(e) })
 }
 
-// RecordDelivery stores the result of a delivery attempt, for the settings page.
-func (s *Store) RecordDelivery(ctx context.Context, id, problem string) error {
-	return s.write(ctx, func(tx *transaction) error {
-		return tx.Select("outcome").Updates(&endpointRow{ID: id, Outcome: DeliveryOutcome{tx.now, problem}}).Error
-	})
+func (tx *transaction) removeEndpoint(e Endpoint) error {
+	tx.audit("webhook.removed", Instance, e.Name)
+	return touched(tx.Delete(&endpointRow{}, "id = ?", e.ID), ErrNotFound)
 }
 
 // notify schedules a delivery to each endpoint that subscribes to this change of a task.

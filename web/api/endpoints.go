@@ -15,6 +15,11 @@ type webhookPath struct {
 	Name string `path:"name" doc:"The webhook's ID"`
 }
 
+type deliveryPath struct {
+	Name     string `path:"name" doc:"The webhook's ID"`
+	Delivery string `path:"delivery"`
+}
+
 func (h *handlers) routeEndpointAPI(api huma.API) {
 	register(api, operation("GET /api/webhooks", httpx.AdminOnly, http.StatusOK, "List outgoing webhooks"),
 		h.resources.ListEndpoints)
@@ -29,6 +34,15 @@ func (h *handlers) routeEndpointAPI(api huma.API) {
 		operation("POST /api/webhooks/{name}/test", httpx.AdminOnly, http.StatusNoContent, "Test an outgoing webhook"),
 		func(ctx context.Context, in *webhookPath) (*struct{}, error) {
 			return nil, h.instance.TestEndpoint(ctx, in.Name)
+		})
+	register(api, operation("GET /api/webhooks/{name}/deliveries", httpx.AdminOnly, http.StatusOK, "List deliveries"),
+		func(ctx context.Context, in *webhookPath) (resource.DeliveryList, error) {
+			return h.resources.ListDeliveries(ctx, in.Name)
+		})
+	huma.Register(api, operation("POST /api/webhooks/{name}/deliveries/{delivery}/redeliver", httpx.AdminOnly,
+		http.StatusNoContent, "Send a notice again"),
+		func(ctx context.Context, in *deliveryPath) (*struct{}, error) {
+			return nil, h.instance.Redeliver(ctx, in.Name, in.Delivery)
 		})
 	huma.Register(api,
 		operation("DELETE /api/webhooks/{name}", httpx.AdminOnly, http.StatusNoContent, "Remove an outgoing webhook"),

@@ -39,6 +39,14 @@ func (s *Instance) AddToCatalogue(ctx context.Context, text string) (server regi
 	return server, s.Store.AddToCatalogue(ctx, server)
 }
 
+// CatalogueNotes says what saving a server.json's text as server has left out.
+func CatalogueNotes(text string, server registry.Server) (notes []string) {
+	for _, key := range droppedKeys(untrusted.Pasted(text), server) {
+		notes = append(notes, "The unknown key "+key+" was left out. Check its spelling.")
+	}
+	return notes
+}
+
 // jsonProblem describes a JSON error without quoting a value, which could be a secret.
 func jsonProblem(err error) string {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {

@@ -10,6 +10,7 @@ const (
 	SettingRegistry = "Registry only"
 	SettingAllowed  = "Allowed MCP servers"
 	SettingDenied   = "Denied MCP servers"
+	SettingIgnored  = "Ignored keys"
 )
 
 // Setting is the value that a setting has in effect, with the level that it comes from.
@@ -23,7 +24,7 @@ type Setting struct {
 // Effective lists every setting. A registry or a list appears once for each level that sets one, because all of them
 // apply.
 func (s Stack) Effective() []Setting {
-	var registries, allowed, denied []Setting
+	var registries, allowed, denied, ignored []Setting
 	for _, level := range s.levels() {
 		if level.RegistryOnly {
 			registries = append(registries,
@@ -38,6 +39,10 @@ func (s Stack) Effective() []Setting {
 			allowed = append(allowed, Setting{SettingAllowed, entries(lists.allowed), level.name,
 				"A server that is not built in must be in the " + level.name + "'s allow list."})
 		}
+		if len(lists.ignored) > 0 {
+			ignored = append(ignored, Setting{SettingIgnored, strings.Join(lists.ignored, ", "), level.name,
+				"Of the managed settings, Handoff applies only " + allowKey + " and " + denyKey + "."})
+		}
 		if len(lists.denied) > 0 {
 			denied = append(denied, Setting{SettingDenied, entries(lists.denied), level.name,
 				"The " + level.name + "'s deny list wins over every allow list."})
@@ -48,6 +53,7 @@ func (s Stack) Effective() []Setting {
 		Setting{SettingRegistry, Disabled, FromDefault, "No level asks that servers be in a registry."})
 	settings = appendOr(settings, allowed, Setting{SettingAllowed, "all", FromDefault, "No level has an allow list."})
 	settings = appendOr(settings, denied, Setting{SettingDenied, "none", FromDefault, "No level denies a server."})
+	settings = append(settings, ignored...)
 	return append(settings, s.Memory().setting(SettingMemory))
 }
 

@@ -49,7 +49,7 @@ type Level struct {
 // Validate names each field that is wrong, and says how.
 func (l Level) Validate() error {
 	var settingsErr error
-	if err := parseManaged(l.ManagedSettings).malformed; err != nil {
+	if err := parseManaged(l.ManagedSettings).problem(); err != nil {
 		settingsErr = fmt.Errorf("managed_settings: %w", err)
 	}
 	return errors.Join(checkSwitch("agent", l.Agent), checkSwitch("mcp", l.MCP), checkRegistryURL(l.RegistryURL),

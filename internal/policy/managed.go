@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ const (
 type managed struct {
 	allowed, denied []matcher
 	malformed       error
+	// ignored has the other keys, sorted. misspelt has those of them that seem to be meant as one of the lists.
+	ignored, misspelt []string
 }
 
 // matcher is an entry of an allow list or a deny list. Exactly one field is set.
@@ -56,7 +59,37 @@ func parseManaged(text []byte) managed {
 	if err := errors.Join(allowErr, denyErr); err != nil {
 		return managed{malformed: err}
 	}
-	return managed{allowed: allowed, denied: denied}
+	parsed := managed{allowed: allowed, denied: denied}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if key == allowKey || key == denyKey {
+			continue
+		}
+		parsed.ignored = append(parsed.ignored, key)
+		if resemblesList(key, keys[key]) {
+			parsed.misspelt = append(parsed.misspelt, key)
+		}
+	}
+	return parsed
+}
+
+// resemblesList reports whether a key's name or its value looks like that of an allow list or a deny list.
+func resemblesList(key string, value hujson.Value) bool {
+	name := strings.ToLower(key)
+	_, isList := value.Value.(*hujson.Array)
+	if isList && (strings.Contains(name, "mcp") || strings.Contains(name, "server")) {
+		return true
+	}
+	return regexp.MustCompile(`"server(Name|Url|Command)"\s*:`).Match(value.Pack())
+}
+
+// problem returns why the text must not be saved. A misspelt key does not make stored text malformed, which would
+// block every server.
+func (m managed) problem() error {
+	if m.malformed == nil && len(m.misspelt) > 0 {
+		return fmt.Errorf("the key %.100q would be ignored; the lists of servers are the top-level keys %s and %s",
+			m.misspelt[0], allowKey, denyKey)
+	}
+	return m.malformed
 }
 
 // members returns an object's members. It refuses a repeated key, with which a second list would silently replace the

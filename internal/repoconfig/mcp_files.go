@@ -142,6 +142,8 @@ func (f *mcpFile) serverMembers(root hujson.Value, source string) []member {
 		if m.value.Find("/command") != nil || m.value.Find("/url") != nil {
 			f.lines[m.key] = lineAt(source, m.offset)
 			f.reportServer(m.key, Error, "is outside the object that holds the servers", "Check the braces above it.")
+		} else {
+			f.warn(lineAt(source, m.offset), "the unknown key "+quoted(m.key)+" is ignored", "Check its spelling.")
 		}
 	}
 	return wrapped

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/registry"
 	"github.com/handoff/handoff/web/internal/httpx"
 	"github.com/handoff/handoff/web/internal/resource"
@@ -14,6 +15,11 @@ import (
 
 type catalogueChange struct {
 	Published *bool `json:"published,omitempty"`
+}
+
+type addedServer struct {
+	registry.Server
+	Notes []string `json:"notes,omitempty" doc:"What was left out of the request's server.json"`
 }
 
 func (h *handlers) routeCatalogueAPI(api huma.API) {
@@ -34,8 +40,9 @@ func (h *handlers) routeCatalogueAPI(api huma.API) {
 	register(api,
 		operation("POST /api/catalogue/servers", httpx.AdminOnly, http.StatusCreated,
 			"Add a server to the MCP catalogue"),
-		func(ctx context.Context, in *struct{ Body json.RawMessage }) (registry.Server, error) {
-			return h.instance.AddToCatalogue(ctx, string(in.Body))
+		func(ctx context.Context, in *struct{ Body json.RawMessage }) (addedServer, error) {
+			server, err := h.instance.AddToCatalogue(ctx, string(in.Body))
+			return addedServer{server, admin.CatalogueNotes(string(in.Body), server)}, err
 		})
 	huma.Register(api, operation("DELETE /api/catalogue/servers", httpx.AdminOnly, http.StatusNoContent,
 		"Remove a server from the MCP catalogue"),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/web/internal/resource"
 )
 
@@ -19,7 +20,7 @@ func (h *tabHandlers) catalogueTab(c *gin.Context, v *tabView) (any, error) {
 	return catalogueView{v, loaded, v.restore(c, newForm(c, "server", url.Values{}))}, err
 }
 
-func (h *tabHandlers) saveCatalogue(c *gin.Context, v *tabView) (err error) {
+func (h *tabHandlers) saveCatalogue(c *gin.Context, v *tabView) error {
 	ctx := c.Request.Context()
 	switch v.action {
 	case "publish", "withdraw":
@@ -27,7 +28,10 @@ func (h *tabHandlers) saveCatalogue(c *gin.Context, v *tabView) (err error) {
 	case "remove":
 		return h.instance.RemoveFromCatalogue(ctx, c.PostForm("name"), c.PostForm("version"))
 	default:
-		_, err = h.instance.AddToCatalogue(ctx, c.PostForm("server"))
+		server, err := h.instance.AddToCatalogue(ctx, c.PostForm("server"))
+		if err == nil {
+			v.Notes = admin.CatalogueNotes(c.PostForm("server"), server)
+		}
 		return err
 	}
 }

@@ -64,8 +64,8 @@ func (s *Automations) Automation(ctx context.Context, repo, id string) (store.Au
 	return a, err
 }
 
-// SaveAutomation changes an automation, or adds one if the ID is empty. The person who saves it becomes the requester
-// of its future tasks.
+// SaveAutomation changes an automation, or adds one if the ID is empty. Its tasks run in its owner's name, so the
+// person who edits it becomes the owner. Pausing and resuming leave the owner as it is.
 func (s *Automations) SaveAutomation(
 	ctx context.Context, by store.User, repo, id string, change AutomationChange,
 ) (a store.Automation, err error) {
@@ -79,7 +79,10 @@ func (s *Automations) SaveAutomation(
 	}
 	change.applyTo(&a)
 	a.Name = untrusted.Line(a.Name, task.MaxTitleLength)
-	a.OwnerID = by.ID
+	onlySwitches := id != "" && change.Paused != nil && change == (AutomationChange{Paused: change.Paused})
+	if !onlySwitches {
+		a.OwnerID = by.ID
+	}
 	if a.Name == "" {
 		return a, refuse.Input("name", "Give the automation a name. It becomes the title of its tasks.")
 	}
@@ -93,8 +96,7 @@ func (s *Automations) SaveAutomation(
 		a.NextAt = time.Time{}
 	}
 	// Pausing skips the check below, so that an automation which no longer works can still be paused.
-	onlyPauses := id != "" && a.Paused && change == (AutomationChange{Paused: change.Paused})
-	if onlyPauses {
+	if onlySwitches && a.Paused {
 		return s.Store.SaveAutomation(ctx, a)
 	}
 	draft, err := s.draftOf(ctx, by, a)
@@ -297,7 +299,7 @@ func (s *Automations) runDue(ctx context.Context, a store.Automation) error {
 	return err
 }
 
-// scheduledTaskOf returns the person who last saved an automation, and the task that it would start in their name.
+// scheduledTaskOf returns the owner of an automation, and the task that it would start in their name.
 func (s *Automations) scheduledTaskOf(ctx context.Context, a store.Automation) (store.User, task.Task, error) {
 	owner, err := s.Store.User(ctx, a.OwnerID)
 	if errors.Is(err, store.ErrNotFound) {

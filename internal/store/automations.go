@@ -29,7 +29,7 @@ type Automation struct {
 	Model    string `json:"model,omitempty"`
 	Agent    string `json:"agent,omitempty"`
 	Paused   bool   `json:"paused,omitempty"`
-	// OwnerID is the user who last saved the automation. That user is the requester of its tasks.
+	// OwnerID is the user who last edited the automation. That user is the requester of its tasks.
 	OwnerID int64 `json:"owner_id"`
 	// NextAt is zero while it is paused.
 	NextAt     time.Time `json:"next_at,omitzero"`
@@ -88,7 +88,10 @@ func (s *Store) SaveAutomation(ctx context.Context, a Automation) (Automation, e
 		known.ID = a.ID
 		known.Repo = a.Repo
 		known.NextAt = a.NextAt
-		tx.audit("automation.saved", Scope(a.Repo), a.Name+"\n"+audit.Changes(known, a))
+		if known.OwnerID != 0 && known.OwnerID != a.OwnerID {
+			tx.audit("automation.taken_over", Scope(a.Repo), a.Name)
+		}
+		tx.auditChanges("automation.saved", Scope(a.Repo), a.Name+"\n"+audit.Changes(known, a))
 		return tx.storeAutomation(a)
 	})
 	return a, err

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"net/url"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -13,7 +14,14 @@ import (
 type automationsView struct {
 	*tabView
 	resource.AutomationList
-	Form *form
+	Form      *form
+	visitorID int64
+}
+
+// TakesOver reports whether saving the form makes the visitor the owner of someone else's automation.
+func (v automationsView) TakesOver() bool {
+	return slices.ContainsFunc(v.Automations,
+		func(a resource.Automation) bool { return a.ID == v.Form.Value("id") && a.OwnerID != v.visitorID })
 }
 
 func (h *tabHandlers) automationsTab(c *gin.Context, v *tabView) (any, error) {
@@ -27,7 +35,7 @@ func (h *tabHandlers) automationsTab(c *gin.Context, v *tabView) (any, error) {
 			}
 		}
 	}
-	return automationsView{v, list, v.restore(c, newForm(c, "automation", values))}, err
+	return automationsView{v, list, v.restore(c, newForm(c, "automation", values)), httpx.VisitorOf(c).ID}, err
 }
 
 func (h *tabHandlers) saveAutomation(c *gin.Context, v *tabView) (err error) {

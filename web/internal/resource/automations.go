@@ -2,10 +2,10 @@ package resource
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/handoff/handoff/internal/store"
-	"github.com/handoff/handoff/web/internal/httpx"
 )
 
 // Automation is a prompt that is submitted on a schedule.
@@ -23,10 +23,16 @@ type Automation struct {
 	LastAt     time.Time `json:"last_run_at,omitzero" required:"false"`
 	LastTaskID string    `json:"last_task_id"`
 	Skipped    string    `json:"last_skipped" doc:"Why the last run started no task, or empty"`
+	OwnerID    int64     `json:"owner_id"`
+	Owner      string    `json:"owner" doc:"In whose name its tasks run. Empty if that person was removed"`
 }
 
-// AutomationOf converts a stored automation.
-func AutomationOf(a store.Automation) Automation {
+// AutomationOf converts a stored automation, and looks up its owner.
+func (s *Service) AutomationOf(ctx context.Context, a store.Automation) (Automation, error) {
+	owner, err := s.store.User(ctx, a.OwnerID)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return Automation{}, err
+	}
 	return Automation{
 		a.ID,
 		a.Name,
@@ -41,7 +47,9 @@ func AutomationOf(a store.Automation) Automation {
 		a.LastAt,
 		a.LastTaskID,
 		a.Skipped,
-	}
+		a.OwnerID,
+		owner.Name,
+	}, nil
 }
 
 // AutomationList has the automations of one repository.
@@ -56,5 +64,9 @@ func (s *Service) ListAutomations(ctx context.Context, name string) (AutomationL
 		return AutomationList{}, err
 	}
 	all, err := s.store.Automations(ctx, repo.Name)
-	return AutomationList{httpx.ListOf(all, AutomationOf)}, err
+	list := AutomationList{make([]Automation, len(all))}
+	for i := 0; i < len(all) && err == nil; i++ {
+		list.Automations[i], err = s.AutomationOf(ctx, all[i])
+	}
+	return list, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -95,6 +96,8 @@ func (s *server) authorize(c *gin.Context) error {
 	for _, needed := range s.routes.PermissionsFor(c) {
 		role, err := s.access.Check(c.Request.Context(), v.User, needed)
 		if err != nil {
+			v.NotAdmitted = access.IsNotAdmitted(err)
+			httpx.SetVisitor(c, v)
 			return err
 		}
 		v.GrantedRole = role

@@ -18,6 +18,9 @@ var (
 		"to check. Sign in with GitHub again, or try again in a minute."}
 )
 
+// IsNotAdmitted reports whether an error refuses someone the whole site.
+func IsNotAdmitted(err error) bool { return errors.Is(err, errNotAdmitted) }
+
 // admit refuses a person who was not invited, unless they have a role in some repository.
 func (c *Checker) admit(ctx context.Context, user store.User) error {
 	if user.IsAdmin || user.Invited() {

@@ -3,6 +3,8 @@ package pages
 import (
 	"errors"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -58,6 +60,17 @@ type newTaskView struct {
 	// Duplicates are open tasks that look like the same work, so this one was not started. Sending the form again
 	// starts it anyway.
 	Duplicates []task.Duplicate
+}
+
+// PlainGit returns the names of the plain git repositories on offer, with spaces between them.
+func (v newTaskView) PlainGit() string {
+	var names []string
+	for _, repo := range v.Repositories {
+		if !repo.OnGitHub() && slices.Contains(v.choices["repository"], repo.Name) {
+			names = append(names, repo.Name)
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 // AgentOptions returns a picker with only the chosen agent. The page's script loads the others.

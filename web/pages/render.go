@@ -151,8 +151,9 @@ func (r *Renderer) ErrorPage(c *gin.Context, p *httpx.Problem) error {
 	view := struct {
 		*httpx.Problem
 		// Back is the page of the form that was refused, if any.
-		Back string
-	}{Problem: p}
+		Back        string
+		NotAdmitted bool
+	}{Problem: p, NotAdmitted: httpx.VisitorOf(c).NotAdmitted}
 	if c.Request.Method == http.MethodPost {
 		view.Back = httpx.PageOfForm(c)
 	}

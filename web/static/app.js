@@ -3,9 +3,14 @@ import { acceptAttachments } from "./attachments.js";
 import { enhanceDiffs } from "./diff.js";
 import { enhanceForms } from "./forms.js";
 import { followPage } from "./live.js";
+import { hideOnPlainGit } from "./pull_request_option.js";
 import { enhanceQueue } from "./queue.js";
 import { reviewFiles } from "./review.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
+import { offerTimeZones } from "./time_zones.js";
+
+const timeZone = document.querySelector("[data-time-zones]");
+if (timeZone instanceof HTMLElement) offerTimeZones(timeZone);
 
 showLocalTimes(document);
 acceptAttachments(); // First, so that the other listeners see which forms it sends itself.
@@ -15,6 +20,9 @@ enhanceDiffs();
 
 const picker = document.getElementById("agent-picker");
 if (picker instanceof HTMLFieldSetElement) followRepository(picker);
+
+const pullRequestOption = document.querySelector("[data-plain-git]");
+if (pullRequestOption instanceof HTMLElement) hideOnPlainGit(pullRequestOption);
 
 const files = document.getElementById("files-changed");
 if (files) reviewFiles(files);

@@ -23,6 +23,8 @@ type Visitor struct {
 	TokenExpires time.Time
 	// Operator means that the request used HANDOFF_ADMIN_TOKEN.
 	Operator bool
+	// NotAdmitted means that the visitor is signed in, but has no role anywhere, and so can only sign out.
+	NotAdmitted bool
 	// GrantedRole is the role that the access check found, in the repository that the request is about.
 	GrantedRole store.Role
 }

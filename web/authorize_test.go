@@ -92,6 +92,8 @@ var routesByPermission = map[accessLevel]string{
 		GET /settings/github/app/callback, * /settings/policy, * /settings/firewall,
 		* /settings/orgs/:owner/firewall, * /settings/orgs, * /settings/people, * /settings/catalogue,
 		* /settings/orgs/:owner, * /settings/orgs/:owner/policy, * /settings/orgs/:owner/secrets,
+		GET /api/webhooks/:name/deliveries, POST /api/webhooks/:name/deliveries/:delivery/redeliver,
+		DELETE {R}, POST {S}/remove,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
 		* /settings/sign-in, * /api/openid, * /api/openid/groups, * /api/people, * /api/people/:person,
 		POST /api/people/:person/link,

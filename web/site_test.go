@@ -59,6 +59,7 @@ func newSiteOn(t *testing.T, database string, adjust ...func(*web.Options)) *sit
 	server := httptest.NewUnstartedServer(nil)
 	s := &site{t: t, database: database, url: "http://" + server.Listener.Addr().String()}
 	s.Services = app.New(db, settings.Env{PublicURL: s.url, DataDir: t.TempDir()})
+	s.Tasks.Resolver = corporateDNS{}
 	options := web.Options{Services: s.Services, AdminToken: adminToken, Version: "test", Limits: web.DefaultLimits()}
 	for _, change := range adjust {
 		change(&options)

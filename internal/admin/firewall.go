@@ -134,6 +134,24 @@ func (s *Repositories) parseAllowlist(ctx context.Context, entries []string) (ru
 // AddRules adds rules to a repository's allowlist. They come from the agent or from Copilot's settings, not from an
 // admin, so they may reach public addresses only.
 func (s *Repositories) AddRules(ctx context.Context, repo store.Repository, written []string) error {
+	return s.addRules(ctx, repo, written, false)
+}
+
+// AllowBlocked adds the rule that a task's flag suggests. With private, which is for an instance admin to ask, the rule
+// reaches private addresses too, even if someone else had added it. resume runs once the rule is in force.
+func (s *Repositories) AllowBlocked(
+	ctx context.Context, by store.User, repo store.Repository, rule string, private bool, resume func() error,
+) error {
+	if err := s.addRules(ctx, repo, []string{rule}, private && access.IsAdmin(by)); err != nil {
+		return err
+	}
+	if err := resume(); err != nil {
+		return err
+	}
+	return s.applyToTasks(ctx, by, repo.Scope())
+}
+
+func (s *Repositories) addRules(ctx context.Context, repo store.Repository, written []string, private bool) error {
 	stack, err := s.Settings.Policy(ctx, repo)
 	if err != nil {
 		return err
@@ -150,6 +168,9 @@ func (s *Repositories) AddRules(ctx context.Context, repo store.Repository, writ
 	}
 	return s.Store.ChangePolicy(ctx, repo.Scope(), func(level *policy.Level) {
 		level.SetRules(withRules(level.CustomAllowlist, added), false)
+		if private {
+			level.AdminRules = withRules(level.AdminRules, added)
+		}
 	})
 }
 

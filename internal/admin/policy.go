@@ -66,10 +66,14 @@ func (s *Repositories) SetPolicy(ctx context.Context, by store.User, scope store
 		}
 		change.Agent = nil
 	}
-	return s.Store.ChangePolicy(ctx, scope, func(level *policy.Level) {
+	err = s.Store.ChangePolicy(ctx, scope, func(level *policy.Level) {
 		change.apply(level)
 		editFirewall(level)
 	})
+	if err != nil {
+		return err
+	}
+	return s.applyToTasks(ctx, by, scope)
 }
 
 // switchRepository sets a repository's on/off switch. That is stored with the repository and not with its policy,

@@ -11,7 +11,6 @@ import (
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/refuse"
-	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -20,6 +19,8 @@ import (
 
 // RepositoryChange holds the settings to change. A nil field keeps its value.
 type RepositoryChange struct {
+	// Name renames a repository, unless it is empty.
+	Name string
 	// Settings has new values for RepositorySettings, by name. Other names are ignored.
 	Settings map[string]json.RawMessage
 	// Agent is the repository's on/off switch: policy.Enabled, policy.Disabled, or empty to inherit.
@@ -69,18 +70,21 @@ func (s *Repositories) OfTask(ctx context.Context, t task.Task) (store.Repositor
 	return s.Repository(ctx, t.Repo)
 }
 
-// EnableRepository tests a repository and adds it, or switches a known one on again.
+// EnableRepository tests a repository and adds it, or switches a known one on again. It refuses a name that is in
+// use for another remote.
 func (s *Repositories) EnableRepository(
 	ctx context.Context, by store.User, name string, change RepositoryChange,
 ) (store.Repository, error) {
 	name = strings.TrimSpace(name)
-	if !settings.IsRepositoryName(name) {
-		return store.Repository{}, refuse.Input("name",
-			"A repository's name has the form owner/repo, such as acme/shop. %q does not.", untrusted.Line(name, 100))
+	if err := checkName(name); err != nil {
+		return store.Repository{}, err
 	}
 	repo, err := s.Settings.RepositoryOrNew(ctx, name)
 	if err != nil {
 		return repo, err
+	}
+	if repo.ID != 0 && change.GitURL != nil && strings.TrimSpace(*change.GitURL) != repo.GitURL {
+		return repo, nameInUse(repo.Name)
 	}
 	if repo.OnGitHub() && (change.GitURL == nil || strings.TrimSpace(*change.GitURL) == "") {
 		repo, err = s.onGitHubNow(ctx, name)
@@ -100,7 +104,12 @@ func (s *Repositories) UpdateRepository(
 	if err != nil {
 		return repo, err
 	}
-	saved, err := s.saveRepository(ctx, by, repo, change)
+	var saved store.Repository
+	if name := change.newName(repo, by); name != "" {
+		saved, err = s.saveAndRename(ctx, by, repo, name, change)
+	} else {
+		saved, err = s.saveRepository(ctx, by, repo, change)
+	}
 	if err != nil || slices.Equal(saved.IgnoredChecks, repo.IgnoredChecks) {
 		return saved, err
 	}
@@ -137,10 +146,14 @@ func (s *Repositories) saveRepository(
 			return before, err
 		}
 	}
-	if _, err := s.EnsureStored(ctx, trial); err != nil {
+	stored, err := s.EnsureStored(ctx, trial)
+	if err != nil {
 		return before, err
 	}
-	return s.Store.ChangeRepository(ctx, trial.Name, func(repo *store.Repository) error {
+	if before.ID == 0 && stored.GitURL != trial.GitURL { // Someone else has just added it.
+		return before, nameInUse(stored.Name)
+	}
+	saved, err := s.Store.ChangeRepository(ctx, trial.Name, func(repo *store.Repository) error {
 		if err := change.applyTo(repo, by); err != nil {
 			return err
 		}
@@ -155,6 +168,10 @@ func (s *Repositories) saveRepository(
 		}
 		return nil
 	})
+	if err != nil || change.Agent == nil && change.CustomAllowlist == nil {
+		return saved, err
+	}
+	return saved, s.applyToTasks(ctx, by, saved.Scope())
 }
 
 // tryChange returns the repository as the change would leave it, and stores nothing.

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"net"
 	"time"
 
 	"github.com/handoff/handoff/internal/access"
@@ -45,7 +46,10 @@ func New(db *store.Store, env settings.Env) *Services {
 	accounts := &access.Accounts{Store: db, Settings: config, Access: checker}
 	identities := &identity.Tracker{Store: db, Settings: config}
 	repos := &admin.Repositories{Store: db, Settings: config, Identities: identities}
-	tasks := &delegate.Tasks{Store: db, Settings: config, Access: checker, Repositories: repos}
+	tasks := &delegate.Tasks{
+		Store: db, Settings: config, Access: checker, Repositories: repos,
+		Resolver: net.DefaultResolver,
+	}
 	branches := &branch.Opener{Store: db, Settings: config}
 	reviews := &review.Service{
 		Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks, Branches: branches,

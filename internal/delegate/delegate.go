@@ -9,6 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/workspace/firewall"
 )
 
 // Tasks starts and steers tasks.
@@ -17,6 +18,8 @@ type Tasks struct {
 	Settings     *settings.Settings
 	Access       *access.Checker
 	Repositories *admin.Repositories
+	// Resolver looks up a blocked host that someone wants to allow.
+	Resolver firewall.Resolver
 }
 
 // Automations keeps the schedules on which tasks start by themselves, and runs them.

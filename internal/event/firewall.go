@@ -11,6 +11,8 @@ type FirewallBlocked struct {
 	// Rule is an allowlist rule that would let the request through. It is empty if no rule limited to
 	// public addresses would.
 	Rule string `json:"rule,omitempty"`
+	// PrivateRule is set instead for a private address. It lets the request through if an instance admin adds it.
+	PrivateRule string `json:"private_rule,omitempty"`
 }
 
 // HostsReached sums up the requests of setup steps or of MCP servers.

@@ -95,6 +95,9 @@ func (w *blockWatch) recordFrom(who requestSource, r firewall.Request) {
 	if w.mask(r.Suggestion) == r.Suggestion {
 		block.Rule = r.Suggestion
 	}
+	if w.mask(r.PrivateRule) == r.PrivateRule {
+		block.PrivateRule = r.PrivateRule
+	}
 	if w.admit(block) {
 		block.Command = untrusted.Clip(w.mask(untrusted.Visible(w.mask(who.command))), maxCommandBytes)
 		w.store(block)

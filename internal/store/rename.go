@@ -48,6 +48,11 @@ func (s *Store) RenameRepository(ctx context.Context, from, to string) error {
 		case r.target.ID != 0:
 			return ErrDuplicate
 		}
+		if r.from != r.to { // What an earlier repository has left under the new name would win each conflict.
+			if err := tx.clearName(r.to); err != nil {
+				return err
+			}
+		}
 		return r.run()
 	})
 }

@@ -28,6 +28,11 @@ func (s Scope) Organization() Scope {
 // Lineage lists the scopes from the instance down to this one.
 func (s Scope) Lineage() []Scope { return slices.Compact([]Scope{Instance, s.Organization(), s}) }
 
+// Includes reports whether another scope is this one, or is below it.
+func (s Scope) Includes(other Scope) bool {
+	return slices.Contains(Scope(other.key()).Lineage(), Scope(s.key()))
+}
+
 func (s Scope) key() string { return repoKey(string(s)) }
 
 // Organizations returns, in lower case, every owner that has a repository or a setting.

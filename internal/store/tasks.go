@@ -143,6 +143,18 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 	return loadTask(s.read(ctx), id)
 }
 
+// OpenTasks returns every task of a repository that is neither merged nor closed, the newest first.
+func (s *Store) OpenTasks(ctx context.Context, repo string) ([]task.Task, error) {
+	var rows []taskRow
+	err := s.read(ctx).Select("document").Order("created_at DESC").
+		Find(&rows, "repo_key = ? AND phase NOT IN ?", repoKey(repo), []task.Phase{task.Merged, task.Closed}).Error
+	tasks := make([]task.Task, len(rows))
+	for i, row := range rows {
+		tasks[i] = row.Document
+	}
+	return tasks, err
+}
+
 func loadTask(db *gorm.DB, id string) (task.Task, error) {
 	var row taskRow
 	err := takeByID(db.Select("document"), &row, id)

@@ -32,9 +32,10 @@ type Flag struct {
 	OtherPaths []string `json:"other_paths,omitempty"`
 	Quote      string   `json:"quote,omitempty"`
 	// The remaining fields describe a firewall block, as in event.FirewallBlocked. A denied call has a Command too.
-	Address string `json:"address,omitempty"`
-	Command string `json:"command,omitempty"`
-	Rule    string `json:"rule,omitempty"`
+	Address     string `json:"address,omitempty"`
+	Command     string `json:"command,omitempty"`
+	Rule        string `json:"rule,omitempty"`
+	PrivateRule string `json:"private_rule,omitempty"`
 	// AllowedBy names who has since added Rule.
 	AllowedBy string `json:"allowed_by,omitempty"`
 }
@@ -84,14 +85,14 @@ func (f SetupFinished) apply(c *change) error {
 }
 
 // RequestBlocked is a request that the firewall refused. Each host and port gets one flag. A later block replaces that
-// flag only if its suggested rule was allowed meanwhile and did not help.
+// flag only if its suggested rule was allowed meanwhile and did not help, or if the host turns out to be private.
 type RequestBlocked event.FirewallBlocked
 
 func (f RequestBlocked) apply(c *change) error {
 	if !c.Phase.Running() {
 		return ErrStale
 	}
-	flag := Flag{Kind: HostBlocked, Address: f.Address, Command: f.Command, Rule: f.Rule}
+	flag := Flag{Kind: HostBlocked, Address: f.Address, Command: f.Command, Rule: f.Rule, PrivateRule: f.PrivateRule}
 	flag.Detail = fmt.Sprintf("The firewall blocked %s (%s). The request came from %s", f.Address, f.Reason, f.Source)
 	if f.Command != "" {
 		flag.Detail += ": " + f.Command
@@ -102,7 +103,7 @@ func (f RequestBlocked) apply(c *change) error {
 	switch i := slices.IndexFunc(c.Flags, func(known Flag) bool { return known.Address == f.Address }); {
 	case i < 0 && c.countFlags(HostBlocked) < maxBlockFlags:
 		c.Flags = append(c.Flags, flag)
-	case i >= 0 && c.Flags[i].AllowedBy != "":
+	case i >= 0 && (c.Flags[i].AllowedBy != "" || f.PrivateRule != ""):
 		c.Flags[i] = flag
 	}
 	return nil
@@ -136,23 +137,61 @@ func (t Task) countFlags(kind string) int {
 // Finding is Detail without the command at its end, for pages that show the command separately.
 func (f Flag) Finding() string { return strings.TrimSpace(strings.TrimSuffix(f.Detail, f.Command)) }
 
+// Suggestion returns the firewall rule that would lift the flag's block, or "" if there is none or it has been allowed.
+func (f Flag) Suggestion() string {
+	if f.AllowedBy != "" {
+		return ""
+	}
+	return cmp.Or(f.PrivateRule, f.Rule)
+}
+
 // Suggests reports whether a flag suggests the firewall rule, and nobody has allowed it yet.
 func (t Task) Suggests(rule string) bool {
-	return rule != "" && slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Rule == rule && f.AllowedBy == "" })
+	return rule != "" && slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.Suggestion() == rule })
+}
+
+// KnowsPrivate reports whether a suggested rule is known to be for a private address.
+func (t Task) KnowsPrivate(rule string) bool {
+	return slices.ContainsFunc(t.Flags, func(f Flag) bool { return f.PrivateRule == rule })
+}
+
+// editSuggesting edits each flag that suggests a rule. It returns ErrStale if there is none, or the task is over.
+func (c *change) editSuggesting(rule string, edit func(*Flag)) error {
+	if c.Phase.Over() || !c.Suggests(rule) {
+		return ErrStale
+	}
+	c.Flags = slices.Clone(c.Flags)
+	for i := range c.Flags {
+		if c.Flags[i].Suggestion() == rule {
+			edit(&c.Flags[i])
+		}
+	}
+	return nil
+}
+
+// HostFoundPrivate means that a flag's rule has turned out to be for a private address.
+type HostFoundPrivate struct{ Rule string }
+
+func (f HostFoundPrivate) apply(c *change) error {
+	return c.editSuggesting(f.Rule, func(flag *Flag) { flag.PrivateRule = f.Rule })
+}
+
+// BlockLifted means that the allowlist now covers a flag's rule. It only marks the flag.
+type BlockLifted struct{ Rule, By string }
+
+func (f BlockLifted) apply(c *change) error {
+	return c.editSuggesting(f.Rule, func(flag *Flag) {
+		flag.Rule = f.Rule
+		flag.AllowedBy = cmp.Or(f.By, "an admin")
+	})
 }
 
 // RuleAllowed means that an admin has added a flag's rule. It steers a running task and resumes an idle one.
 type RuleAllowed struct{ Rule, By string }
 
 func (f RuleAllowed) apply(c *change) error {
-	if c.Phase.Over() || !c.Suggests(f.Rule) {
-		return ErrStale
-	}
-	c.Flags = slices.Clone(c.Flags)
-	for i := range c.Flags {
-		if c.Flags[i].Rule == f.Rule {
-			c.Flags[i].AllowedBy = cmp.Or(f.By, "an admin")
-		}
+	if err := BlockLifted(f).apply(c); err != nil {
+		return err
 	}
 	message := Message{
 		Author: f.By,

@@ -79,7 +79,11 @@ func (RetryRequested) apply(c *change) error {
 }
 
 // StopRequested halts a task and keeps its work. In review, it ends the runs for further evidence.
-type StopRequested struct{ By string }
+type StopRequested struct {
+	By string
+	// SwitchedOff means that By stopped the task by switching the agent off for its repository.
+	SwitchedOff bool
+}
 
 func (f StopRequested) apply(c *change) error {
 	if c.Phase == InReview && c.EvidencePending() {
@@ -93,7 +97,11 @@ func (f StopRequested) apply(c *change) error {
 	if c.cancelMerge(f.By + " stopped the checks.") {
 		return nil
 	}
-	c.enter(Stopped, "Stopped by "+f.By)
+	reason := "Stopped by " + f.By
+	if f.SwitchedOff {
+		reason += ", who switched the repository off"
+	}
+	c.enter(Stopped, reason)
 	c.interrupt()
 	c.updateIssueComment()
 	c.reply()

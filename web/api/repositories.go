@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -134,7 +133,7 @@ type newRepository struct {
 }
 
 type repositoryPatch struct {
-	Name string `json:"name,omitempty" doc:"Cannot be changed"`
+	Name string `json:"name,omitempty" doc:"Renames it. Only an admin of Handoff can"`
 	RepositorySettings
 }
 
@@ -265,6 +264,11 @@ func (h *handlers) routeRepositoryAPI(api huma.API) {
 		})
 	register(api, operation("PATCH /api/repos/{owner}/{repo}", httpx.RepoAdmin, http.StatusOK, "Change a repository"),
 		h.patchRepository)
+	huma.Register(api,
+		operation("DELETE /api/repos/{owner}/{repo}", httpx.AdminOnly, http.StatusNoContent, "Remove a repository"),
+		func(ctx context.Context, in *RepositoryPath) (*struct{}, error) {
+			return nil, h.repositories.RemoveRepository(ctx, in.name())
+		})
 	register(api,
 		operation("GET /api/repos/{owner}/{repo}/agents", httpx.RepoReader, http.StatusOK,
 			"List the agents of a repository"),
@@ -283,13 +287,9 @@ func (h *handlers) patchRepository(ctx context.Context, in *struct {
 	RepositoryPath
 	Body repositoryPatch
 }) (repository, error) {
-	if name := in.Body.Name; name != "" && !strings.EqualFold(name, in.name()) {
-		return repository{}, &refuse.InputError{
-			Field:   "name",
-			Message: "A repository's name cannot be changed. Add it under the new name.",
-		}
-	}
-	repo, err := h.repositories.UpdateRepository(ctx, httpx.VisitorIn(ctx).User, in.name(), in.Body.change())
+	change := in.Body.change()
+	change.Name = in.Body.Name
+	repo, err := h.repositories.UpdateRepository(ctx, httpx.VisitorIn(ctx).User, in.name(), change)
 	if err != nil {
 		return repository{}, err
 	}

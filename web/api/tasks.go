@@ -144,7 +144,7 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 			TaskPath
 			Body ruleToAllow
 		}) (task.Task, error) {
-			return h.tasks.AllowAndResume(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Rule)
+			return h.tasks.AllowAndResume(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Rule, in.Body.Private)
 		})
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/approve-plan", httpx.TaskWriter, http.StatusOK, "Approve a plan"),
@@ -308,5 +308,6 @@ func repoAndTaskReader(c *gin.Context) []access.Permission {
 }
 
 type ruleToAllow struct {
-	Rule string `json:"rule" doc:"The rule of one of evidence.flags"`
+	Rule    string `json:"rule" doc:"The rule or private_rule of one of evidence.flags"`
+	Private bool   `json:"private,omitempty" doc:"Lets it reach private addresses. For admins of Handoff"`
 }

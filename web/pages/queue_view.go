@@ -118,7 +118,11 @@ func (r queueRow) Age() string {
 // FlagKinds names each kind of flag that the task has, once.
 func (r queueRow) FlagKinds() (kinds []string) {
 	for _, flag := range r.Flags {
-		if kind := strings.ReplaceAll(flag.Kind, "_", " "); !slices.Contains(kinds, kind) {
+		kind := strings.ReplaceAll(flag.Kind, "_", " ")
+		if flag.AllowedBy != "" {
+			kind = "host allowed"
+		}
+		if !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}

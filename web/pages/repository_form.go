@@ -23,6 +23,8 @@ type repositoryView struct {
 	Agent                   policy.Decision
 	Baseline                baselineView
 	OnGitHub, HasCredential bool
+	// ReturnsIfRemoved means that a level above enables the repository.
+	ReturnsIfRemoved bool
 }
 
 // checksIn returns the rows of a form's checks that are not blank.
@@ -73,6 +75,7 @@ func repositoryChange(c *gin.Context) admin.RepositoryChange {
 
 func (h *settingsHandlers) addRepository(c *gin.Context) error {
 	change := repositoryChange(c)
+	change.GitURL = new(c.PostForm("git_url")) // In this form, an empty field means GitHub.
 	change.Settings = postedSettings(c, admin.ChecksSection)
 	// Adding a known repository again must not wipe its checks.
 	if checks := checksIn(c.Request.PostForm); len(checks) > 0 {
@@ -96,6 +99,7 @@ func (h *settingsHandlers) addRepository(c *gin.Context) error {
 
 func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	change := repositoryChange(c)
+	change.Name = c.PostForm("name")
 	change.Checks = new(checksIn(c.Request.PostForm))
 	change.Settings = postedSettings(c,
 		admin.ChecksSection, admin.GeneralSection, admin.ToolsSection, admin.LimitsSection)
@@ -132,6 +136,14 @@ func (h *tabHandlers) saveRepository(c *gin.Context, v *tabView) error {
 	return err
 }
 
+func (h *tabHandlers) removeRepository(c *gin.Context) error {
+	if err := h.repositories.RemoveRepository(c.Request.Context(), string(httpx.ScopeIn(c.Param))); err != nil {
+		return err
+	}
+	httpx.Redirect(c, httpx.SettingsPath+"?saved=remove-repository#repository")
+	return nil
+}
+
 func ruleValues(rules task.Rules) url.Values {
 	values := url.Values{
 		"permissions.allow": {strings.Join(rules.Permissions.Allow, "\n")},
@@ -159,6 +171,10 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	returns, err := h.repositories.ReturnsIfRemoved(c.Request.Context(), repo)
+	if err != nil {
+		return nil, err
+	}
 	stack, err := h.settings.Policy(c.Request.Context(), repo)
 	values := ruleValues(repo.Rules)
 	values.Set("ignored_checks", strings.Join(repo.IgnoredChecks, "\n"))
@@ -171,7 +187,11 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 	values.Set("was", cmp.Or(values.Get("enabled"), "off"))
 	values.Set("require_second_reviewer", checked(!repo.SoloReview))
 	f := newForm(c, "repository", values)
-	f.fixed["name"] = "Tasks refer to the repository by this name, so it cannot be changed."
+	if repo.OnGitHub() {
+		f.fixed["name"] = "Rename it on GitHub, and Handoff follows."
+	} else if !v.ForAdmin {
+		f.fixed["name"] = "Only an admin of Handoff can change it."
+	}
 	if decision := stack.Agent(); !decision.Allowed && decision.From != policy.FromRepository &&
 		decision.From != policy.FromDefault {
 		f.fixed["enabled"] = decision.Reason
@@ -182,7 +202,7 @@ func (h *tabHandlers) repositoryTab(c *gin.Context, v *tabView) (any, error) {
 		f.fixed["git_url"] = "Only an admin of Handoff can change it."
 	}
 	return repositoryView{
-		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(), Baseline: baseline,
+		tabView: v, Form: v.restore(c, f), Agent: stack.Agent(), Baseline: baseline, ReturnsIfRemoved: returns,
 		OnGitHub: repo.OnGitHub(), HasCredential: repo.Credential.Token+repo.Credential.DeployKey != "",
 	}, err
 }

@@ -38,6 +38,7 @@ func (h *tabHandlers) route(routes *httpx.Routes) {
 	routes.Get(httpx.SettingsPath+warningsRoute, httpx.RepoAdmin, h.showWarnings)
 	routes.Get(httpx.SettingsPath+baselineRoute, httpx.RepoAdmin, h.showBaseline)
 	routes.Post(httpx.SettingsPath+suggestedChecksRoute, httpx.RepoAdmin, h.acceptCheck)
+	routes.Post(httpx.SettingsPath+"/repos/:owner/:repo/remove", httpx.AdminOnly, h.removeRepository)
 	for _, level := range httpx.PolicyLevels {
 		for _, tab := range h.tabsOf(level) {
 			if tab.show != nil {

@@ -79,7 +79,7 @@ func (h *taskHandlers) deleteTask(c *gin.Context) error {
 
 func (h *taskHandlers) allowAndResume(c *gin.Context) error {
 	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
-		return h.tasks.AllowAndResume(ctx, by, id, c.PostForm("rule"))
+		return h.tasks.AllowAndResume(ctx, by, id, c.PostForm("rule"), c.PostForm("private") != "")
 	})
 }
 

@@ -20,6 +20,8 @@ type Request struct {
 	// Suggestion is the narrowest sensible rule that would allow a blocked request.
 	// It is empty for a private address, and where no rule would help.
 	Suggestion string
+	// PrivateRule is for a private address: the rule that would allow the request if an instance admin added it.
+	PrivateRule string
 }
 
 // BlockedError is how a Client reports a block.
@@ -52,8 +54,8 @@ func (g gate) RoundTrip(original *http.Request) (*http.Response, error) {
 	req.URL.Host = to.authority()
 	req.Host = to.authority()
 	response, err := g.upstream.send(req, decision.mayBePrivate)
-	if private, ok := errors.AsType[privateAddressError](err); ok {
-		return nil, &BlockedError{g.report(req.Method, to, req.URL.EscapedPath(), verdict{reason: private.Error()})}
+	if errors.As(err, &privateAddressError{}) {
+		return nil, &BlockedError{g.report(req.Method, to, req.URL.EscapedPath(), privateBlock(to))}
 	}
 	g.report(req.Method, to, req.URL.EscapedPath(), decision)
 	return response, err
@@ -76,14 +78,15 @@ func destination(req *http.Request) (origin, error) {
 
 func (g gate) report(method string, to origin, path string, decision verdict) Request {
 	request := Request{
-		Method:     clip(method, maxRecordedMethod),
-		Scheme:     to.scheme,
-		Host:       to.host,
-		Port:       to.port,
-		Path:       clip(path, maxRecordedPath),
-		Allowed:    decision.allowed,
-		Reason:     decision.reason,
-		Suggestion: decision.suggestion,
+		Method:      clip(method, maxRecordedMethod),
+		Scheme:      to.scheme,
+		Host:        to.host,
+		Port:        to.port,
+		Path:        clip(path, maxRecordedPath),
+		Allowed:     decision.allowed,
+		Reason:      decision.reason,
+		Suggestion:  decision.suggestion,
+		PrivateRule: decision.privateRule,
 	}
 	if g.record != nil {
 		g.record(request)

@@ -29,8 +29,8 @@ func (p Policy) Current() Policy { return p }
 
 // verdict is a policy's decision on a request, made before the host name is resolved.
 type verdict struct {
-	allowed, mayBePrivate bool
-	reason, suggestion    string
+	allowed, mayBePrivate           bool
+	reason, suggestion, privateRule string
 }
 
 func (p Policy) decide(to origin, req *http.Request) verdict {
@@ -41,7 +41,7 @@ func (p Policy) decide(to origin, req *http.Request) verdict {
 	}
 	isGitHub := slices.Contains(githubOrigins(p.GitHubURL), to)
 	if !isGitHub && isPrivateLiteral(to.host) {
-		return verdict{reason: privateAddressError{to.host}.Error()}
+		return privateBlock(to)
 	}
 	if i := slices.IndexFunc(p.Rules, covers); i >= 0 {
 		return verdict{allowed: true, mayBePrivate: isGitHub, reason: "the rule " + p.Rules[i].String()}

@@ -22,7 +22,8 @@ import (
 
 // addressesIn returns the values of an attribute that lead to a task's files.
 func addressesIn(page, attribute string) (addresses []string) {
-	for _, match := range regexp.MustCompile(attribute+`="(/tasks/[^"]+/files/[^"]+)"`).FindAllStringSubmatch(page, -1) {
+	pattern := regexp.MustCompile(attribute + `="(/tasks/[^"]+/files/[^"]+)"`)
+	for _, match := range pattern.FindAllStringSubmatch(page, -1) {
 		addresses = append(addresses, html.UnescapeString(match[1]))
 	}
 	return addresses
@@ -74,17 +75,20 @@ func TestImagesAndHiddenLinesComeFromTheComparedCommits(t *testing.T) {
 	for i := range 60 {
 		fmt.Fprintf(&lines, "<%d>\n", i+1)
 	}
-	m.push("main", map[string]string{"a.txt": lines.String(), "logo.png": blankPNG(t, 1)})
-	p := m.propose(m.site, plainRepoName, map[string]string{
+	p := m.propose(m.site, plainRepoName, map[string]string{"a.txt": lines.String(), "logo.png": blankPNG(t, 1)})
+	first := p.HeadSHA
+	p.deliver(map[string]string{
 		"a.txt": strings.Replace(lines.String(), "<30>", "<thirty>", 1), "logo.png": blankPNG(t, 2),
 		"m-bomb.gif": bombGIF, "page.png": "<svg onload=alert(1)>\x00",
 	})
+	second := p.HeadSHA
+	p.deliver(map[string]string{"a.txt": "Rewritten\n", "logo.png": blankPNG(t, 3)})
 
-	page := m.page("/tasks/" + p.ID + "/files")
+	page := m.page("/tasks/" + p.ID + "/files?since=" + first + "&until=" + second)
 	assert.Contains(t, page, `&lt;<mark class="word">thirty</mark>&gt;`)
 	above := m.page(addressesIn(page, "data-lines")[0])
 	assert.Equal(t, 20, strings.Count(above, "data-line="))
-	assert.Contains(t, above, "<td>26</td><td>26</td><td></td><td>&lt;26&gt;</td>")
+	assert.Regexp(t, "<td>26</td><td>26</td><td><button.*</td><td>&lt;26&gt;</td>", above)
 	assert.Equal(t, 6, strings.Count(m.page(addressesIn(above, "data-lines")[0]), "data-line="))
 
 	images := addressesIn(page, "src")

@@ -116,7 +116,8 @@ func (in *inspection) flagOutOfReach(report Report) {
 	if files := in.onlyOnGitHub(slices.Concat(rewritten, report.TestPaths)); len(files) > 0 {
 		in.add(task.Flag{Kind: task.NotRerun}.About(files),
 			"The changes to %s can affect existing tests that only GitHub runs, so "+
-				"Handoff could not try them as they were. Add a check that runs them, or read these changes.", list(files))
+				"Handoff could not try them as they were. Add a check that runs them, or read these changes.",
+			list(files))
 	}
 }
 

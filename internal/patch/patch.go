@@ -34,7 +34,7 @@ type File struct {
 	Binary, Executable bool
 	// Lines and Bytes are the size of its hunks.
 	Lines, Bytes int
-	// OldBlob and NewBlob name the file's contents in git. Each is empty if that side is absent, or if both are the same.
+	// OldBlob and NewBlob name the file's contents in git. Each is empty if that side is absent or unchanged.
 	OldBlob, NewBlob string
 
 	hunks []*gitdiff.TextFragment

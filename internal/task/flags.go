@@ -28,9 +28,10 @@ type Flag struct {
 	// Path is the file that the flag is about. Task is the ID of the other task in an overlap.
 	Path string `json:"path,omitempty"`
 	Task string `json:"task_id,omitempty"`
-	// OtherPaths are further files that it is about. Quote is text from the line that it is about, such as a test's name.
+	// OtherPaths are further files that it is about.
 	OtherPaths []string `json:"other_paths,omitempty"`
-	Quote      string   `json:"quote,omitempty"`
+	// Quote is text from the line that it is about, such as a test's name.
+	Quote string `json:"quote,omitempty"`
 	// The remaining fields describe a firewall block, as in event.FirewallBlocked. A denied call has a Command too.
 	Address     string `json:"address,omitempty"`
 	Command     string `json:"command,omitempty"`

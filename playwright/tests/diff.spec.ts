@@ -24,7 +24,7 @@ function createRepository(dir: string, commits: Record<"main" | "work", Record<s
 
 const cornerOf = async (row: Locator) => (await row.boundingBox()) ?? { x: NaN, y: NaN };
 
-test("a reviewer reads a diff side by side, and marks files as viewed", async ({ page, startDemo }, testInfo) => {
+test("a reviewer reads a diff side by side, and marks files as viewed", async ({ page, startDemo, browserErrors }, testInfo) => {
   const demo = await startDemo();
   const picture = (width: number) => page.screenshot({ clip: { x: 0, y: 0, width, height: 10 } });
   const cart = Array.from({ length: 80 }, (_, i) => `add(${String(i + 1)}, "one"); // An old note\r\n`).join("");
@@ -67,6 +67,14 @@ test("a reviewer reads a diff side by side, and marks files as viewed", async ({
     expect((await cornerOf(added)).x).toBeGreaterThan((await cornerOf(deleted)).x);
   });
 
+  await test.step("a comment on the old side leaves the pair side by side", async () => {
+    await deleted.getByRole("button").click();
+    const editor = file("cart.js").getByRole("textbox");
+    expect((await cornerOf(editor)).y).toBeGreaterThan((await cornerOf(added)).y);
+    expect((await cornerOf(added)).y).toBe((await cornerOf(deleted)).y);
+    await file("cart.js").getByRole("button", { name: "Cancel" }).click();
+  });
+
   await test.step("hidden lines open by keyboard", async () => {
     const lines = file("cart.js").locator('[data-side="RIGHT"]');
     await page.getByRole("button", { name: "↓ 20 more" }).press("Enter");
@@ -105,5 +113,6 @@ test("a reviewer reads a diff side by side, and marks files as viewed", async ({
     await box.click();
     await expect(page.getByText("That did not work")).toBeVisible();
     await expect(box).toBeChecked();
+    expect(browserErrors.splice(0)).toEqual([expect.stringContaining("/files/viewed")]);
   });
 });

@@ -54,7 +54,7 @@ func (h *handlers) listFiles(ctx context.Context, in *TaskPath) (list changedFil
 	if err != nil {
 		return list, err
 	}
-	viewed, err := h.store.ViewedFiles(ctx, in.ID, httpx.VisitorIn(ctx).User.ID)
+	viewed, err := h.store.ViewedFiles(ctx, in.ID, httpx.VisitorIn(ctx).ID)
 	if err != nil {
 		return list, err
 	}

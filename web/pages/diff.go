@@ -37,7 +37,7 @@ func diffQueryOf(c *gin.Context) (diffQuery, error) {
 
 // diffOptions has what a page shows with a diff, and how. The zero value shows the diff alone.
 type diffOptions struct {
-	// Split means that old and new lines stand side by side.
+	// Split means that the visitor chose the split view.
 	Split bool
 
 	flags     []task.Flag
@@ -64,6 +64,7 @@ func (o diffOptions) show(source patch.File, wasAskedFor bool) diffFile {
 		Flagged:   isFlagged(source, o.flags, o.findings),
 		links:     o.links,
 	}
+	file.Split = o.Split && source.Change != "added" && source.Change != "deleted" // One side would be empty.
 	isWanted := wasAskedFor || file.Flagged
 	file.IsOpen = isWanted || !file.Viewed
 	canLoadLater := o.links != nil && source.Lines > 0
@@ -76,7 +77,7 @@ func (o diffOptions) show(source patch.File, wasAskedFor bool) diffFile {
 		file.Cut = len(rows) > maxFileLines
 		file.CRLF = allEndInCR(rows)
 	}
-	file.offerExpansion(o.Split)
+	file.offerExpansion()
 	file.attachFlags(o.flags)
 	file.attachFindings(o.findings)
 	return file

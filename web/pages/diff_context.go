@@ -19,10 +19,10 @@ const expansionStep = 20
 type expander struct{ Label, Address string }
 
 // offerExpansion gives each remark the buttons that show the lines that it hides.
-func (f *diffFile) offerExpansion(split bool) {
+func (f *diffFile) offerExpansion() {
 	for i := range f.Rows {
 		if row := &f.Rows[i]; row.Gap.From > 0 && f.links != nil {
-			row.Expanders = expandersOf(row.Gap.Span, fmt.Sprintf("%s&split=%t", f.Address("lines"), split))
+			row.Expanders = expandersOf(row.Gap.Span, fmt.Sprintf("%s&split=%t", f.Address("lines"), f.Split))
 		}
 	}
 }
@@ -30,8 +30,15 @@ func (f *diffFile) offerExpansion(split bool) {
 func expandersOf(hidden patch.Span, address string) (buttons []expander) {
 	add := func(label string, from, to int64) {
 		buttons = append(buttons, expander{
-			Label:   label,
-			Address: fmt.Sprintf("%s&gap_from=%d&gap_to=%d&first=%d&last=%d", address, hidden.From, hidden.To, from, to),
+			Label: label,
+			Address: fmt.Sprintf(
+				"%s&gap_from=%d&gap_to=%d&first=%d&last=%d",
+				address,
+				hidden.From,
+				hidden.To,
+				from,
+				to,
+			),
 		})
 	}
 	count := hidden.To - hidden.From + 1
@@ -73,15 +80,15 @@ func (h *reviewHandlers) showHiddenLines(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	file := diffFile{File: changed.File, Rows: highlighted(changed.File, rows), links: linksOf(c)}
 	view, err := h.loadFiles(c, diffQuery{path: changed.Path})
 	if err != nil {
 		return err
 	}
+	file := diffFile{File: changed.File, Rows: highlighted(changed.File, rows), links: view.Diff.links}
 	view.offerComments(&file)
-	split := c.Query("split") == "true"
-	file.offerExpansion(split)
-	if split {
+	file.Split = c.Query("split") == "true"
+	file.offerExpansion()
+	if file.Split {
 		return h.html.fragment(c, http.StatusOK, "diff-pairs", file)
 	}
 	return h.html.fragment(c, http.StatusOK, "diff-rows", file)

@@ -22,6 +22,8 @@ type diffFile struct {
 	// Folded means that the file's rows load on request, and Cut that it has more than can be shown.
 	Folded, Cut                bool
 	Generated, Viewed, Flagged bool
+	// Split means that old and new lines stand side by side.
+	Split bool
 	// IsOpen is false for a viewed file that has no flag. It starts as its heading alone.
 	IsOpen bool
 	// CRLF means that every line ends in a carriage return, which is then said once and not shown.
@@ -46,11 +48,6 @@ func (f diffFile) Anchor() string { return anchorOf(f.Path) }
 type fileLinks struct {
 	taskID string
 	query  url.Values
-}
-
-// linksOf returns the links for the diff that a request refers to.
-func linksOf(c *gin.Context) *fileLinks {
-	return &fileLinks{taskID: c.Param("id"), query: queryOf(rangeOf(c))}
 }
 
 // Address returns the address of the file's "lines", "image" or "viewed" mark. It stops working if the file changes.
@@ -82,19 +79,22 @@ func (f diffFile) Images() (sides []imageSide) {
 }
 
 // diffOptionsOf returns how "Files changed" shows a task's changes to the visitor.
-func (h *reviewHandlers) diffOptionsOf(c *gin.Context, t task.Task) (diffOptions, error) {
+func (h *reviewHandlers) diffOptionsOf(c *gin.Context, t task.Task, shown review.Range) (diffOptions, error) {
 	ctx := c.Request.Context()
-	options := diffOptions{Split: h.wantsSplit(c), links: linksOf(c)}
-	if rangeOf(c).Until == "" { // Flags and findings have the line numbers of the newest files.
-		options.flags = t.Flags
-		options.findings = openFindingsOf(t)
+	options := diffOptions{
+		Split: h.wantsSplit(c), flags: t.Flags, findings: openFindingsOf(t), links: &fileLinks{t.ID, queryOf(shown)},
+	}
+	if shown.Until != "" { // A finding's line number holds only in the commit that it was placed in.
+		for i, finding := range options.findings {
+			options.findings[i].Outdated = finding.PlacedIn() != shown.Until
+		}
 	}
 	var err error
 	options.generated, err = h.store.GeneratedFiles(ctx, t.ID)
 	if err != nil || !httpx.VisitorOf(c).CanWrite() {
 		return options, err
 	}
-	options.viewed, err = h.store.ViewedFiles(ctx, t.ID, httpx.VisitorOf(c).User.ID)
+	options.viewed, err = h.store.ViewedFiles(ctx, t.ID, httpx.VisitorOf(c).ID)
 	return options, err
 }
 

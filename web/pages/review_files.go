@@ -66,7 +66,7 @@ func (h *reviewHandlers) loadFiles(c *gin.Context, query diffQuery) (view filesV
 	if err != nil {
 		return view, err
 	}
-	options, err := h.diffOptionsOf(c, t)
+	options, err := h.diffOptionsOf(c, t, changes.Range)
 	if err != nil {
 		return view, err
 	}

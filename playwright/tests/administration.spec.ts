@@ -2,14 +2,14 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { createServer } from "node:http";
 import { handoffAPI, submit } from "../support/demo";
-import { listen, signIn, test } from "../support/fixtures";
+import { signIn, test } from "../support/fixtures";
+import { listen } from "../support/listen";
 
 test.use({ timezoneId: "Pacific/Auckland" });
 
 async function expectAccessible(page: Page): Promise<void> {
   const { violations } = await new AxeBuilder({ page }).options({ resultTypes: ["violations"] }).analyze();
   expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
-  // SHOT
 }
 
 test("an admin schedules work in a plain git repository, renames it and removes it", async ({ page, startDemo }) => {

@@ -59,6 +59,7 @@ var routesByPermission = map[accessLevel]string{
 		POST {T}/threads/:thread/reopen,
 		POST /tasks/:id/approve-plan, POST {T}/approve-plan, * /tasks/:id/rewind, POST /tasks/:id/revert,
 		POST /tasks/:id/revert-merged, POST /tasks/:id/retry-outage, POST /tasks/:id/resolve-conflicts,
+		POST /tasks/:id/reopen, POST {T}/reopen,
 		POST /tasks/:id/stop, POST /tasks/:id/close, POST /tasks/:id/claim, POST /tasks/:id/release,
 		POST /tasks/:id/reassign, GET /tasks/:id/assignees, POST {T}/claim, POST {T}/release, POST {T}/reassign,
 		GET {T}/assignees, POST {T}/rewind, POST {T}/undo-rewind, POST {T}/revert, POST {T}/revert-merged,

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -121,8 +122,9 @@ type receipt struct {
 func receiptFor(c *gin.Context) (receipt, error) {
 	fields := maps.Clone(c.Request.PostForm)
 	// These can differ when a form is sent again from a page that was loaded again.
-	fields.Del("csrf")
-	fields.Del(httpx.SeenField)
+	maps.DeleteFunc(fields, func(name string, _ []string) bool {
+		return name == "csrf" || strings.HasPrefix(name, httpx.SeenField)
+	})
 	digest := sha256.New()
 	_, _ = fmt.Fprintln(digest, httpx.VisitorOf(c).ID, c.Request.URL.RequestURI(), fields.Encode())
 	for _, upload := range httpx.UploadsOf(c) {

@@ -174,6 +174,6 @@ func TestTaskPageOffersWhatThePhaseAllows(t *testing.T) {
 	assert.Contains(t, s.page(path), "the change is not verified")
 
 	s.post(path+"/close", nil)
-	assert.Equal(t, []string{"do-delete"}, buttons())
+	assert.Equal(t, []string{"do-reopen", "do-delete"}, buttons())
 	assert.Contains(t, s.post(path+"/retry", nil).body, "cannot be continued")
 }

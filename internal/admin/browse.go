@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/registry"
 	"github.com/handoff/handoff/internal/repoconfig"
@@ -48,7 +49,7 @@ func (s *Repositories) BrowseRegistry(ctx context.Context, name, search, cursor 
 	items, next, outage := s.Settings.Registry(address).List(ctx, untrusted.Pasted(search), cursor, offersPerPage)
 	page = RegistryPage{URL: address, Next: next}
 	if outage != nil {
-		page.Outage = untrusted.Sentence(untrusted.Line(outage.Error(), 300))
+		page.Outage = untrusted.Sentence(untrusted.Line(fault.Explain(outage), 400))
 	}
 	configured, _ := repoconfig.ParseMCP("", []byte(cmp.Or(repo.MCPConfiguration, "{}")))
 	for _, item := range items {

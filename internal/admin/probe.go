@@ -44,7 +44,8 @@ func Probe(ctx context.Context, s *settings.Settings, repo store.Repository) []R
 	defer cancel()
 	p := probe{repo: repo, hasKey: s.Env.SigningKey != ""}
 	if err := p.run(ctx, s); err != nil {
-		p.warn(fault.Of(err).Fix, "%s", untrusted.Sentence(err.Error()))
+		text, fix := fault.Describe(err)
+		p.warn(fix, "%s", untrusted.Sentence(text))
 	}
 	return p.warnings
 }

@@ -230,7 +230,7 @@ func (s *Automations) checkFinished(ctx context.Context, id string) error {
 		}
 		return refuse.Input("", "Its last task is still open.")
 	}
-	if last.CanReopen() { // GitHub has reported that the pull request is closed.
+	if last.ClosedWithPullRequest() { // GitHub has reported that the pull request is closed.
 		return nil
 	}
 	// Closing a task leaves its pull request open and stops watching it, so only GitHub knows.

@@ -20,7 +20,9 @@ type Verb func(ctx context.Context, by store.User, id string) (task.Task, error)
 // Outcome is the result of a bulk action for one task. Title is empty if the person may not see the task.
 type Outcome struct {
 	ID, Title string
-	Err       error
+	// After is the task after the action, if that was done.
+	After task.Task
+	Err   error
 }
 
 // Bulk applies an action to each task that the person may change. A refusal for one task does not affect the others.
@@ -31,14 +33,19 @@ func (s *Tasks) Bulk(ctx context.Context, by store.User, verb Verb, ids []string
 	var outcomes []Outcome
 	for i, id := range ids {
 		if !slices.Contains(ids[:i], id) {
-			title, err := s.doIfAllowed(ctx, by, verb, id)
-			outcomes = append(outcomes, Outcome{id, title, err})
+			outcome := Outcome{ID: id}
+			outcome.Title, outcome.Err = s.checkWriter(ctx, by, id)
+			if outcome.Err == nil {
+				outcome.After, outcome.Err = verb(ctx, by, id)
+			}
+			outcomes = append(outcomes, outcome)
 		}
 	}
 	return outcomes, nil
 }
 
-func (s *Tasks) doIfAllowed(ctx context.Context, by store.User, verb Verb, id string) (title string, err error) {
+// checkWriter refuses a task that the person may not change. It returns the title if they may see the task.
+func (s *Tasks) checkWriter(ctx context.Context, by store.User, id string) (title string, err error) {
 	t, err := s.Store.Task(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return "", access.ErrHidden
@@ -50,9 +57,5 @@ func (s *Tasks) doIfAllowed(ctx context.Context, by store.User, verb Verb, id st
 	if role == store.NoRole { // The title would reveal a task that the person may not see.
 		return "", err
 	}
-	if err != nil {
-		return t.Title, err
-	}
-	_, err = verb(ctx, by, id)
 	return t.Title, err
 }

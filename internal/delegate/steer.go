@@ -24,6 +24,20 @@ func (s *Tasks) SendMessage(
 	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}}, uploads...)
 }
 
+// SendMessageSeeing is SendMessage for a person whose page showed the open question with that ID, or "" for none. It
+// refuses a message that would answer any other question. A nil ID refuses nothing.
+func (s *Tasks) SendMessageSeeing(
+	ctx context.Context, by store.User, id string, questionID *string, text string, uploads ...attachment.Upload,
+) (task.Task, error) {
+	message := task.MessageReceived{Message: task.Message{Text: text}, SeenQuestion: questionID}
+	t, err := s.send(ctx, by, id, message, uploads...)
+	if errors.Is(err, task.ErrStale) && !t.Phase.Over() && message.MissesQuestion(t) {
+		err = refuse.Conflict("Nothing was sent, because the agent has a question that your page did not show. " +
+			"Read it first: a message counts as the answer.")
+	}
+	return t, err
+}
+
 // send cleans the text of a message, adds who sent it, and gives it to the task.
 func (s *Tasks) send(
 	ctx context.Context,
@@ -71,7 +85,7 @@ func (s *Tasks) Stop(ctx context.Context, by store.User, id string) (task.Task, 
 	return s.Apply(ctx, id, "be stopped", task.StopRequested{By: by.Name})
 }
 
-// Close takes an idle task off the queue. Its branch and any pull request stay.
+// Close takes an idle or waiting task off the queue. Its branch and any pull request stay.
 func (s *Tasks) Close(ctx context.Context, by store.User, id string) (task.Task, error) {
 	return s.Apply(ctx, id, "be closed", task.CloseRequested{By: by.Name})
 }

@@ -65,11 +65,3 @@ func Of(err error) Fault {
 	}
 	return Fault{Kind: Transient, Err: err}
 }
-
-// Explain returns err's text, followed by its fix if it has one.
-func Explain(err error) string {
-	if fix := Of(err).Fix; fix != "" {
-		return err.Error() + ". " + fix
-	}
-	return err.Error()
-}

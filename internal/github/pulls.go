@@ -110,6 +110,16 @@ func (c *Client) PullRequest(ctx context.Context, repo string, number int) (Pull
 	return pull.pullRequest(), r.classify(err, "reading the pull request %s#%d", r, number)
 }
 
+// ReopenPullRequest reopens a pull request that was closed without a merge.
+func (c *Client) ReopenPullRequest(ctx context.Context, repo string, number int) error {
+	r, err := c.forRepo(repo)
+	if err != nil {
+		return err
+	}
+	_, err = r.send(ctx, http.MethodPatch, pullPath(number), map[string]string{"state": "open"}, nil)
+	return r.classify(err, "reopening the pull request %s#%d", r, number)
+}
+
 func (r repoClient) getPull(ctx context.Context, number int) (*pullResponse, error) {
 	var pull pullResponse
 	_, err := r.send(ctx, http.MethodGet, pullPath(number), nil, &pull)

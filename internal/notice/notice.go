@@ -14,8 +14,10 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -125,7 +127,7 @@ func post(ctx context.Context, to store.EndpointTarget, id string, m message) er
 // credential.
 func withoutAddress(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
+		return errors.New(strings.TrimSuffix(fault.Explain(fault.Outage("the receiver", failed.Err)), "."))
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func requestReruns(
 			check.Name, check.Outcome)
 		if err != nil {
 			check.RunID = 0
-			note += " That was refused, so it counts as a failure: " + err.Error()
+			note += " That was refused, so it counts as a failure: " + fault.Explain(err)
 		}
 		fact.RunIDs[check.Name] = max(fact.RunIDs[check.Name], check.RunID)
 		notes = append(notes, event.New(event.SessionInfo{InfoType: "rerun", Message: note}))

@@ -97,5 +97,5 @@ func logOf(ctx context.Context, client *github.Client, t task.Task, check github
 	if err == nil || mayPass || errors.Is(err, github.ErrLogNotReady) {
 		return log, err
 	}
-	return "The log could not be read: " + err.Error(), nil
+	return "The log could not be read: " + fault.Explain(err), nil
 }

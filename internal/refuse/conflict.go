@@ -35,7 +35,7 @@ var phases = map[task.Phase]struct{ state, advice string }{
 	task.NeedsHuman:     {"is waiting for a person's help", adviceWhileIdle},
 	task.Stopped:        {"is already stopped", adviceWhileIdle},
 	task.Merged:         {"is merged", adviceWhenOver},
-	task.Closed:         {"is closed", adviceWhenOver},
+	task.Closed:         {"is closed", "For more work, reopen it or submit a new task."},
 }
 
 // InPhase refuses an action that a task's phase rules out. The action follows "it cannot", as in "be stopped".

@@ -175,10 +175,11 @@ func (t Task) checksEscalation(when string) Escalation {
 }
 
 func faultEscalation(cause fault.Fault) Escalation {
+	whatFailed, _ := fault.Describe(&cause)
 	report := Escalation{
 		Kind:       Outage,
 		Shared:     cause.Kind != fault.Deterministic || cause.Widespread,
-		WhatFailed: untrusted.Sentence(untrusted.Line(cause.Error(), 300)),
+		WhatFailed: untrusted.Sentence(untrusted.Line(whatFailed, 300)),
 		Evidence:   []Evidence{{Title: "The error", Text: untrusted.Clip(cause.Error(), 8000)}},
 		NextStep:   strings.TrimSpace(cause.Fix + " Then choose “Continue” on the task's page; finished work is kept."),
 	}

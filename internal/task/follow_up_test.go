@@ -50,7 +50,7 @@ func TestReplacedCommitsAreNotTheBranchs(t *testing.T) {
 func TestReopeningNeverPassesUnfinishedWorkAsReady(t *testing.T) {
 	s := submitted(t).delivered("c1").then(task.PullRequestEnded{}, task.PullRequestReopened{})
 	assert.Equal(t, task.Stopped, s.Phase)
-	assert.False(t, s.then(task.CloseRequested{}).CanReopen())
+	assert.False(t, s.then(task.CloseRequested{}).ClosedWithPullRequest())
 }
 
 func TestOnlyTheCommandOrTheButtonMergesTheBase(t *testing.T) {

@@ -33,10 +33,17 @@ type MessageReceived struct {
 	Thread Thread
 	// Outsider means that the message includes text by someone without write access.
 	Outsider bool
+	// SeenQuestion is the ID of the open question that the sender saw, or "" if they saw none. It is nil if unknown.
+	SeenQuestion *string
+}
+
+// MissesQuestion reports whether the message would answer a question that its sender has not seen.
+func (f MessageReceived) MissesQuestion(t Task) bool {
+	return f.SeenQuestion != nil && t.Question != nil && t.Question.ID != *f.SeenQuestion
 }
 
 func (f MessageReceived) apply(c *change) error {
-	if c.Phase.Over() {
+	if c.Phase.Over() || f.MissesQuestion(c.Task) {
 		return ErrStale
 	}
 	c.askedBy(f.By)
@@ -105,19 +112,6 @@ func (f StopRequested) apply(c *change) error {
 	c.interrupt()
 	c.updateIssueComment()
 	c.reply()
-	return nil
-}
-
-// CloseRequested takes an idle task off the queue. Its branch stays.
-type CloseRequested struct{ By string }
-
-func (f CloseRequested) apply(c *change) error {
-	if !c.Phase.Idle() {
-		return ErrStale
-	}
-	c.enter(Closed, "Closed by "+f.By)
-	c.reviewed(c.now)
-	c.settle()
 	return nil
 }
 

@@ -48,7 +48,7 @@ func (p Phase) Running() bool { return p.in(RunningPhases...) }
 // Idle reports whether nothing happens to the task until a person acts.
 func (p Phase) Idle() bool { return p.in(InReview, NeedsHuman, Stopped) }
 
-// Over reports whether the task has ended for good.
+// Over reports whether the task has ended. Only reopening it brings it back.
 func (p Phase) Over() bool { return p.in(Merged, Closed) }
 
 // Words is the phase as a sentence names it.

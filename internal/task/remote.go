@@ -96,26 +96,6 @@ func (f PullRequestEnded) apply(c *change) error {
 	return nil
 }
 
-// CanReopen reports whether the task ended only because its pull request was closed.
-func (t Task) CanReopen() bool { return t.Phase == Closed && t.ClosedFrom != "" }
-
-// PullRequestReopened brings a task back. If it had not reached review, it is Stopped until a person resumes it.
-type PullRequestReopened struct{}
-
-func (PullRequestReopened) apply(c *change) error {
-	if !c.CanReopen() {
-		return ErrStale
-	}
-	c.enter(Stopped, "The pull request was closed and reopened")
-	if c.ClosedFrom == InReview {
-		c.enter(InReview, "")
-	}
-	c.ClosedFrom = ""
-	c.updateIssueComment()
-	c.do(Sync{})
-	return nil
-}
-
 // NeedsHumanIssueOpened links the task to its escalation issue.
 type NeedsHumanIssueOpened struct{ Link Link }
 

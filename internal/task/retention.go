@@ -29,6 +29,9 @@ func (f CheckpointsCollected) apply(c *change) error {
 			Text: "The task was closed for a long time. Your files are now those of the branch as it was last pushed.",
 		})
 	}
+	if c.Closing != nil && (c.Closing.Phase != InReview || c.HeadSHA != c.PushedSHA) {
+		c.Closing = nil // The work that it was waiting with is gone.
+	}
 	c.follow(c.PushedSHA)
 	c.finalizeRewinds()
 	c.Markers = NoMarkers

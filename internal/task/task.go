@@ -32,6 +32,8 @@ type Task struct {
 	Delay *Delay `json:"delay,omitempty"`
 	// ClosedFrom is the phase that the task was in when its pull request was closed.
 	ClosedFrom Phase `json:"closed_from,omitempty"`
+	// Closing is set while a task that a person has closed can be put back as it was.
+	Closing *Closing `json:"closing,omitempty"`
 
 	RunOptions
 	Conversation

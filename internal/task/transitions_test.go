@@ -106,7 +106,10 @@ var transitions = []struct {
 	{"q p w q c c q q q - -", hello, nil},
 	{"- - - - - - - q q - -", task.RetryRequested{}, nil},
 	{"s s s s s s - - - - -", task.StopRequested{}, nil},
-	{"- - - - - - x x x - -", task.CloseRequested{}, nil},
+	{"- - - x - - x x x - -", task.CloseRequested{}, nil},
+	{"- - - - - - - - - - r", task.Reopened{}, nil},
+	{"- - - - - - - - - - s", task.Reopened{}, func(t *task.Task) { t.Closing = nil }},
+	{"- - - - - - - - - - -", task.Reopened{}, func(t *task.Task) { t.Mode = task.ModeTestSetup }},
 	{"q p w u c c r h s - -", task.PullRequestWanted{}, nil},
 	{"- - - - - - - h s - x", task.WorkSaved{Before: "c1", Commit: "c2"}, nil},
 	{"- - - - c c r h s m x", task.PushRefused{Commit: "c1"}, nil},
@@ -220,7 +223,10 @@ var transitions = []struct {
 	{"- - - - x x x x x - x", task.PullRequestClosed{By: "Bob", Commit: "c1"}, nil},
 	{"- - - - - - - - - - -", task.PullRequestReopened{}, nil},
 	{"- - - - - - - - - - r", task.PullRequestReopened{}, func(t *task.Task) { t.ClosedFrom = task.InReview }},
-	{"- - - - - - - - - - s", task.PullRequestReopened{}, func(t *task.Task) { t.ClosedFrom = task.Working }},
+	{"- - - - - - - - - - s", task.PullRequestReopened{}, func(t *task.Task) {
+		t.ClosedFrom = task.Working
+		t.Closing = nil
+	}},
 
 	{"- - - - - - - - - - -", task.Replied{PhaseSince: start}, nil},
 	{"q p w u c c r h s m x", task.Replied{PhaseSince: start}, func(t *task.Task) { t.ReplyOwed = true }},

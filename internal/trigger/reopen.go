@@ -15,7 +15,7 @@ func (s *issueSync) reopenTask(ctx context.Context, filter store.TaskFilter) err
 	filter.ByCreation = true
 	filter.Limit = 1
 	tasks, err := s.reconciler.Store.Tasks(ctx, filter)
-	if err != nil || len(tasks) == 0 || !tasks[0].CanReopen() {
+	if err != nil || len(tasks) == 0 || !tasks[0].ClosedWithPullRequest() {
 		return err
 	}
 	t := tasks[0]

@@ -45,17 +45,11 @@ func (h *tabHandlers) firewallTab(c *gin.Context, v *tabView) (any, error) {
 
 func (h *tabHandlers) saveFirewall(c *gin.Context, v *tabView) error {
 	// A browser does not send a field that a higher level has fixed, so that field keeps its stored value.
-	sent := func(name string) *string {
-		if value, ok := c.GetPostForm(name); ok {
-			return &value
-		}
-		return nil
-	}
 	return h.repositories.SetPolicy(c.Request.Context(), httpx.VisitorOf(c).User, v.Scope,
 		admin.PolicyChange{FirewallChange: admin.FirewallChange{
-			Firewall:             sent("firewall"),
-			RecommendedAllowlist: sent("recommended_allowlist"),
-			RepositoryRules:      sent("repository_rules"),
+			Firewall:             postedIfSent(c, "firewall"),
+			RecommendedAllowlist: postedIfSent(c, "recommended_allowlist"),
+			RepositoryRules:      postedIfSent(c, "repository_rules"),
 			HoldToAllowlist:      new(c.PostForm("hold_to_allowlist") != ""),
 			CustomAllowlist:      &[]string{c.PostForm("custom_allowlist")},
 		}})

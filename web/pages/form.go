@@ -102,6 +102,14 @@ func postedNumber[N int | int64](c *gin.Context, name string) N {
 	return N(n)
 }
 
+// postedIfSent returns nil for a field that the form does not have.
+func postedIfSent(c *gin.Context, name string) *string {
+	if value, ok := c.GetPostForm(name); ok {
+		return &value
+	}
+	return nil
+}
+
 // postedWords reads a field that lists things with spaces or commas between them.
 func postedWords(c *gin.Context, name string) []string {
 	return strings.Fields(strings.ReplaceAll(c.PostForm(name), ",", " "))

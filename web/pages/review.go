@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -53,6 +54,16 @@ func (h *reviewHandlers) route(routes *httpx.Routes) {
 
 func (h *reviewHandlers) merge(c *gin.Context) error {
 	return h.taskPage.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		// The button has asked about the comments that its page knew of.
+		drafts, err := h.store.DraftComments(ctx, id, by.ID)
+		if err != nil {
+			return task.Task{}, err
+		}
+		if len(drafts) > postedNumber[int](c, "seen_drafts") {
+			return task.Task{}, refuse.Conflict("Nothing was merged, because you have %s that you have not sent. "+
+				"Send your review from the changed files, or merge again to go on without it.",
+				task.Count(len(drafts), "line comment"))
+		}
 		return h.review.Merge(ctx, by, id, c.PostForm("commit"), c.PostForm("merge_method"))
 	})
 }
@@ -81,6 +92,8 @@ type reviewBox struct {
 	review.Standing
 	review.Rights
 	Visitor httpx.Visitor
+	// Unsent counts the visitor's draft comments.
+	Unsent int
 }
 
 // reviewBoxOf returns a function, so that the database is read only if a template shows the box.
@@ -91,7 +104,11 @@ func (h *taskHandlers) reviewBoxOf(c *gin.Context, t task.Task) func() (reviewBo
 			return reviewBox{}, err
 		}
 		rights, err := h.review.RightsOf(c.Request.Context(), httpx.VisitorOf(c).User, t)
-		return reviewBox{standing, rights, httpx.VisitorOf(c)}, err
+		if err != nil {
+			return reviewBox{}, err
+		}
+		drafts, err := h.store.DraftComments(c.Request.Context(), t.ID, httpx.VisitorOf(c).ID)
+		return reviewBox{standing, rights, httpx.VisitorOf(c), len(drafts)}, err
 	}
 }
 

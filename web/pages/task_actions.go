@@ -2,6 +2,7 @@ package pages
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
 )
 
 // runAction runs a verb on the task in the path. It redirects to the task's page, or shows it with the refusal.
@@ -30,9 +32,20 @@ func (h *taskHandlers) actionHandler(verb delegate.Verb) httpx.Handler {
 	return func(c *gin.Context) error { return h.runAction(c, verb) }
 }
 
+// buttonHandler is an actionHandler that takes a second press, or a colleague's earlier one, for a success.
+func (h *taskHandlers) buttonHandler(action resource.TaskAction) httpx.Handler {
+	return h.actionHandler(func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		t, err := action.Do(ctx, by, id)
+		if errors.Is(err, task.ErrStale) && action.IsDone(t) {
+			return t, nil
+		}
+		return t, err
+	})
+}
+
 func (h *taskHandlers) sendMessage(c *gin.Context) error {
-	t, err := h.tasks.SendMessage(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"), c.PostForm("prompt"),
-		httpx.UploadsOf(c)...)
+	t, err := h.tasks.SendMessageSeeing(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"),
+		postedIfSent(c, "seen_question"), c.PostForm("prompt"), httpx.UploadsOf(c)...)
 	if err != nil {
 		refused := newForm(c, "message", nil)
 		refused.refuse(c, err)

@@ -40,7 +40,7 @@ func (h *taskHandlers) route(routes *httpx.Routes) {
 	// This changes the repository's allowlist, so it is for the repository's admins.
 	routes.Post("/tasks/:id/allow-and-resume", httpx.TaskAdmin, h.allowAndResume)
 	for _, action := range h.resources.TaskActions() {
-		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, h.actionHandler(action.Do))
+		routes.Post("/tasks/:id/"+action.Name, httpx.TaskWriter, h.buttonHandler(action))
 	}
 }
 

@@ -6,6 +6,7 @@ import { followPage } from "./live.js";
 import { hideOnPlainGit } from "./pull_request_option.js";
 import { enhanceQueue } from "./queue.js";
 import { reviewFiles } from "./review.js";
+import { addCommentsBeforeSending } from "./review_send.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
 import { offerTimeZones } from "./time_zones.js";
 
@@ -26,6 +27,7 @@ if (pullRequestOption instanceof HTMLElement) hideOnPlainGit(pullRequestOption);
 
 const files = document.getElementById("files-changed");
 if (files) reviewFiles(files);
+if (files) addCommentsBeforeSending(files);
 
 const queue = document.querySelector(".queue");
 if (queue instanceof HTMLElement) enhanceQueue(queue);

@@ -20,12 +20,12 @@ async function fetchElement(id, address, request = {}) {
 }
 
 /**
- * Shows an action's outcome for a few seconds, or until it is dismissed if anything was refused.
+ * Shows an action's outcome for a few seconds, or until it is dismissed if anything was refused or is left to do.
  * @param {Element} outcome
  */
 function report(outcome) {
   document.getElementById("report")?.replaceChildren(outcome);
-  if (!outcome.matches(".refused")) setTimeout(outcome.remove.bind(outcome), reportDurationMs);
+  if (!outcome.matches(".refused, [data-stay]")) setTimeout(outcome.remove.bind(outcome), reportDurationMs);
 }
 
 /** @param {unknown} failure */
@@ -55,7 +55,8 @@ function bulkRequest(action, ids, assignee = "") {
  */
 export function act(action, ids, assignee = "") {
   const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
-  if (action === "close" && !confirm(`Close ${what} for good?`)) return;
+  const question = `Close ${what}? Branches stay, and pull requests stay open. A closed task can be reopened.`;
+  if (action === "close" && !confirm(question)) return;
   fetchElement("outcome", "/bulk", bulkRequest(action, ids, assignee)).then((outcome) => {
     select((box) => box.checked && !ids.includes(box.value));
     report(outcome);

@@ -14,7 +14,8 @@ import (
 const (
 	// OnceField holds a random key. A form that comes again with the same key and the same content is a repeat.
 	OnceField = "once"
-	// SeenField describes what the person saw when they filled the form in.
+	// SeenField describes what the person saw when they filled the form in. So does any field whose name starts
+	// with it.
 	SeenField = "seen"
 
 	// sentCookie, followed by a form's key, tells the page's script to forget its copy of that form's text.
@@ -25,7 +26,9 @@ const (
 var onceKeyPattern = regexp.MustCompile(`^\w{16,64}$`)
 
 // OnceKey returns the key of the form that was sent, or "" if it has none.
-func OnceKey(c *gin.Context) string { return onceKeyPattern.FindString(c.Request.PostForm.Get(OnceField)) }
+func OnceKey(c *gin.Context) string {
+	return onceKeyPattern.FindString(c.Request.PostForm.Get(OnceField))
+}
 
 type heldBackKey struct{}
 

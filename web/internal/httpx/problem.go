@@ -99,6 +99,11 @@ func ProblemOf(err error, attributes ...any) *Problem {
 		return NewProblem(http.StatusInsufficientStorage,
 			"The server's disk is full, so nothing was saved. Try again once space has been freed.")
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return NewProblem(http.StatusServiceUnavailable,
+			"This took too long, so Handoff gave up. See whether it took effect, then try again.")
+	}
 	return NewProblem(http.StatusInternalServerError,
-		"Handoff could not finish this request. The server's log has the cause.")
+		"Handoff could not finish this request. Try again, and if it still fails, tell an admin. "+
+			"The server's log has the cause.")
 }

@@ -47,14 +47,30 @@ type TaskAction struct {
 // TaskActions lists the actions that need nothing but the task's ID.
 func (s *Service) TaskActions() []TaskAction {
 	return []TaskAction{
+		{"stop", "Stop", accepts(task.StopRequested{}), s.tasks.Stop},
+		{"reopen", "Reopen", task.Task.CanReopen, s.review.Reopen},
 		{"pull-request", "Create pull request", task.Task.CanOpenPullRequest, s.tasks.OpenPullRequest},
 		{"retry", "Continue", accepts(task.RetryRequested{}), s.tasks.Retry},
 		{"retry-outage", "Continue all", task.Task.InOutage, s.tasks.RetryOutage},
 		{"resolve-conflicts", "Resolve conflicts", task.Task.CanResolveConflicts, s.tasks.ResolveConflicts},
 		{"update-branch", "Update branch", task.Task.OffersUpdate, s.review.UpdateBranch},
-		{"stop", "Stop", accepts(task.StopRequested{}), s.tasks.Stop},
 		{"close", "Close task", accepts(task.CloseRequested{}), s.tasks.Close},
 	}
+}
+
+// IsDone reports whether the task already is as the action would leave it.
+func (a TaskAction) IsDone(t task.Task) bool {
+	switch a.Name {
+	case "stop":
+		return t.Phase == task.Stopped || t.Phase == task.InReview && t.Verdict.Evidence == task.EvidenceStopped
+	case "retry", "retry-outage", "resolve-conflicts":
+		return t.Phase.Running()
+	case "close":
+		return t.Phase == task.Closed
+	case "reopen":
+		return !t.Phase.Over()
+	}
+	return false
 }
 
 // accepts reports whether the lifecycle would accept a fact, so that a button is offered only when it would work.

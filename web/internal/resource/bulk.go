@@ -21,8 +21,15 @@ type BulkRequest struct {
 type BulkReport struct {
 	Done    []string      `json:"done"`
 	Refused []bulkRefusal `json:"refused"`
+	// PullRequestsLeft is only for closing.
+	PullRequestsLeft []pullRequestLeft `json:"pull_requests_left_open,omitempty" doc:"Those of the closed tasks"`
 	// Verb is the action in the past tense.
 	Verb string `json:"-"`
+}
+
+type pullRequestLeft struct {
+	Number int    `json:"number"`
+	URL    string `json:"html_url"`
 }
 
 type bulkRefusal struct {
@@ -57,6 +64,10 @@ func (s *Service) Bulk(ctx context.Context, in BulkRequest) (BulkReport, error) 
 	outcomes, err := s.tasks.Bulk(ctx, httpx.VisitorIn(ctx).User, action.verb, in.IDs)
 	report := BulkReport{Done: []string{}, Refused: []bulkRefusal{}, Verb: action.done}
 	for _, outcome := range outcomes {
+		if outcome.Err == nil && outcome.After.LeftPullRequest() {
+			pull := outcome.After.PullRequest
+			report.PullRequestsLeft = append(report.PullRequestsLeft, pullRequestLeft{pull.Number, pull.URL})
+		}
 		if outcome.Err == nil {
 			report.Done = append(report.Done, outcome.ID)
 			continue

@@ -1,0 +1,193 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { handoffAPI, promptOf, submit } from "../support/demo";
+import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
+
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+const stored = (page: Page) => page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
+
+/** These tests cut the network and provoke refusals, which Chromium logs. */
+function allowFailedRequests(browserErrors: string[]) {
+  expect(browserErrors.splice(0).filter((error) => !error.includes("Failed to load resource"))).toEqual([]);
+}
+
+/** Answers the next question of the browser's, and returns its text. */
+async function answerDialog(page: Page, accept: boolean) {
+  const dialog = await page.waitForEvent("dialog");
+  await (accept ? dialog.accept() : dialog.dismiss());
+  return dialog.message();
+}
+
+test("typed text survives, and is sent once", async ({ page, context, startDemo, browserErrors }) => {
+  const demo = await startDemo();
+  const message = page.getByLabel("Message to the agent");
+  const sent = (text: string) => page.locator("#timeline .person, #inbox .message").filter({ hasText: text });
+  await signIn(page, demo.signInLink);
+
+  await test.step("a new task keeps its prompt and its agent through a reload and Back", async () => {
+    const agent = page.getByRole("radio", { name: /Release manager/ });
+    const prompt = promptOf(demo.scenarios.fix);
+    await page.goto(`${demo.url}/tasks/new`);
+    await agent.check();
+    await page.getByLabel("Prompt").fill(prompt);
+    await page.reload();
+    await expect(agent).toBeChecked();
+    await page.getByRole("link", { name: "Queue" }).click();
+    await page.goBack();
+    await expect(agent).toBeChecked();
+    await expect(page.getByLabel("Prompt")).toHaveValue(prompt);
+    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    await button(page, "Discard").click();
+    await expect(page.getByLabel("Prompt")).toBeEmpty();
+  });
+
+  const task = await submit(demo, demo.scenarios.fix);
+  await untilLive(page, () => page.goto(task.html_url));
+  await expect(phaseOf(page)).toHaveText("Ready for review");
+
+  await test.step("a second click where Claim was releases nothing", async () => {
+    await message.fill("First thought");
+    const box = await button(page, "Claim").boundingBox();
+    await button(page, "Claim").dblclick();
+    await expect(button(page, "Release")).toBeVisible();
+    await page.mouse.click((box?.x ?? 0) + 10, (box?.y ?? 0) + 10);
+    await page.reload();
+    await expect(button(page, "Release")).toBeVisible();
+    await expect(message).toHaveValue("First thought");
+  });
+
+  await test.step("offline, the page stays", async () => {
+    await context.setOffline(true);
+    await button(page, "Send").click();
+    await expect(page.getByText("You are offline, so nothing was sent")).toBeVisible();
+    await context.setOffline(false);
+  });
+
+  await test.step("after a lost answer, sending again adds nothing", async () => {
+    await page.route(
+      "**/messages",
+      async (route) => {
+        const { request } = route.request().frame().page().context();
+        await request.fetch(route.request(), { maxRedirects: 0 });
+        await context.clearCookies({ name: /^handoff_sent_/ });
+        await route.abort();
+      },
+      { times: 1 },
+    );
+    await Promise.all([page.waitForEvent("framenavigated"), button(page, "Send").click()]);
+    await page.goto(task.html_url);
+    await expect(message).toHaveValue("First thought");
+    await expect(sent("First thought")).toHaveCount(1);
+    await button(page, "Send").click();
+    await expect(message).toBeEmpty();
+    await expect(sent("First thought")).toHaveCount(1);
+
+    await message.fill("First thought");
+    await button(page, "Send").dblclick();
+    await expect(message).toBeEmpty();
+    await expect(sent("First thought")).toHaveCount(2);
+  });
+
+  await test.step("a line comment that was typed but not added is sent", async () => {
+    await expect(phaseOf(page)).toHaveText("Ready for review");
+    await page.getByRole("link", { name: "Files changed" }).click();
+    await page.locator("tr.added").first().locator(".add-comment").click();
+    await page.getByRole("textbox", { name: "Comment" }).fill("Never added");
+    await page.getByRole("button", { name: "Finish review" }).click();
+    await button(page, "Send to the agent").click();
+    await expect(sent("Never added")).toHaveCount(1);
+  });
+
+  await test.step("a signed-out page says so, and keeps the text for its author alone", async () => {
+    await message.fill("Private thought");
+    const cookies = await context.cookies();
+    await context.clearCookies();
+    await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+    await expect(page.getByText("You are signed out, so this page has stopped updating")).toBeVisible();
+    await button(page, "Send").click();
+    await expect(page.getByRole("heading", { name: "You are signed out" })).toBeVisible();
+    await context.addCookies(cookies);
+    await page.reload();
+    await expect(message).toHaveValue("Private thought");
+
+    await page.goto(`${demo.url}/settings/people`);
+    await page.getByText("Invite", { exact: false }).and(page.locator("summary")).evaluate((summary) => {
+      summary.parentElement?.toggleAttribute("open", true);
+    });
+    const invite = page.locator('form[action="?do=invite"]');
+    await invite.locator("[name=name]").fill("Next Person");
+    await invite.locator("[name=email]").fill("next@example.com");
+    await invite.getByRole("button").dblclick();
+    const link = await page.locator(".once pre").innerText();
+    await page.reload();
+    await expect(page.locator("li", { hasText: "Next Person" })).toHaveCount(1);
+    await context.clearCookies();
+    await signIn(page, link.trim());
+    await expect.poll(() => stored(page)).not.toContain("Private thought");
+  });
+  allowFailedRequests(browserErrors);
+});
+
+test("a stale tab, a plan's box, and closing on a phone lose nothing", async ({ page, startDemo, browserErrors }) => {
+  const demo = await startDemo("-hold=fix");
+  await signIn(page, demo.signInLink);
+
+  await test.step("secrets are not stored", async () => {
+    await page.goto(`${demo.url}/settings/repos/${demo.repository}/secrets`);
+    const form = page.locator("#secret-form");
+    await form.evaluate((fold) => fold.toggleAttribute("open", true));
+    await form.getByLabel("Name").fill("DEPLOY_KEY");
+    await form.getByLabel("Value").fill("hunter2-hunter2");
+    expect(await stored(page)).toContain("DEPLOY_KEY");
+    expect(await stored(page)).not.toContain("hunter2");
+  });
+
+  await test.step("a draft of the firewall does not delete a colleague's rule", async () => {
+    const address = `${demo.url}/settings/firewall`;
+    const rules = page.getByLabel("Custom allowlist");
+    await page.goto(address);
+    await rules.fill("mine.example.com");
+    const colleague = await page.context().newPage();
+    await colleague.goto(address);
+    await colleague.getByLabel("Custom allowlist").fill("theirs.example.com");
+    await button(colleague, "Save the firewall").click();
+    await expect(colleague.getByText("settings are saved")).toBeVisible();
+    await colleague.close();
+
+    await page.reload();
+    await button(page, "Save the firewall").click();
+    await expect(page.getByRole("alert")).toContainText("is now: theirs.example.com");
+    await expect(page).toHaveURL(address);
+    expect((await page.reload())?.request().method()).toBe("GET");
+    await expect(rules).toHaveValue("mine.example.com");
+  });
+
+  await test.step("Stop stays in its place, and a closed task comes back", async () => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const task = await submit(demo, demo.scenarios.fix);
+    await untilLive(page, () => page.goto(task.html_url));
+    await expect(phaseOf(page)).toHaveText("Working");
+    const box = await button(page, "Stop").boundingBox();
+    await button(page, "Stop").click();
+    await expect(phaseOf(page)).toHaveText("Stopped");
+    expect(await page.locator("#task-head .actions .spent").boundingBox()).toEqual(box);
+    await button(page, "Close task").click();
+    await expect(phaseOf(page)).toHaveText("Closed");
+    await button(page, "Reopen").press("Enter");
+    await expect(phaseOf(page)).toHaveText("Stopped");
+    demo.release();
+  });
+
+  await test.step("approving a plan asks about the text in its box, and keeps it", async () => {
+    const task = await handoffAPI<{ html_url: string }>(demo, `/agents/repos/${demo.repository}/tasks`, {
+      prompt: promptOf(demo.scenarios.quote),
+      plan_first: true,
+    });
+    await page.goto(task.html_url);
+    await page.getByLabel("Or say what should be different").fill("Keep the old flag");
+    const [question] = await Promise.all([answerDialog(page, true), button(page, "Approve the plan").click()]);
+    expect(question).toContain("has not been sent");
+    await expect(page.getByLabel("Message to the agent")).toHaveValue("Keep the old flag");
+  });
+  allowFailedRequests(browserErrors);
+});

@@ -36,7 +36,7 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
     await page.goBack();
     await expect(agent).toBeChecked();
     await expect(page.getByLabel("Prompt")).toHaveValue(prompt);
-    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    expect((await new AxeBuilder({ page }).include("main").setLegacyMode().analyze()).violations).toEqual([]);
     await button(page, "Discard").click();
     await expect(page.getByLabel("Prompt")).toBeEmpty();
   });

@@ -175,8 +175,11 @@ function restore(form) {
   const seen = new URLSearchParams(seenInput?.value);
   for (const [name, field] of Object.entries(draft.fields)) {
     writeField(form, name, field.values);
+    // The answer to a form has told the person of any conflict, so their next try starts from what is stored now.
+    if (draft.sent && document.body.dataset.reloadAddress) field.seen = seen.get(name) ?? "";
     seen.set(name, field.seen);
   }
+  store(keyOf(form), draft);
   if (seenInput) seenInput.value = seen.toString();
   return true;
 }

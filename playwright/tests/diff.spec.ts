@@ -24,7 +24,11 @@ function createRepository(dir: string, commits: Record<"main" | "work", Record<s
 
 const cornerOf = async (row: Locator) => (await row.boundingBox()) ?? { x: NaN, y: NaN };
 
-test("a reviewer reads a diff side by side, and marks files as viewed", async ({ page, startDemo, browserErrors }, testInfo) => {
+test("a reviewer reads a diff side by side, and marks files as viewed", async ({
+  page,
+  startDemo,
+  browserErrors,
+}, testInfo) => {
   const demo = await startDemo();
   const picture = (width: number) => page.screenshot({ clip: { x: 0, y: 0, width, height: 10 } });
   const cart = Array.from({ length: 80 }, (_, i) => `add(${String(i + 1)}, "one"); // An old note\r\n`).join("");

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/model/modeltest"
+	"github.com/handoff/handoff/internal/thread"
 )
 
 const (
@@ -77,6 +80,18 @@ func addCase(line string) modeltest.Step {
 	return edit("tests/cases.txt", "state art\n", "state art\n"+line+"\n")
 }
 
+// answerThread replies in the thread that has reviewMarker. It does nothing if that came in an ordinary message.
+func answerThread(reply string) modeltest.Step {
+	heading := regexp.MustCompile(`(?s).*Thread (\d+), on .*` + reviewMarker)
+	return modeltest.Func(func(request modeltest.Request) modeltest.Step {
+		match := heading.FindStringSubmatch(strings.Join(request.UserMessages(), "\n"))
+		if match == nil {
+			return modeltest.Together()
+		}
+		return modeltest.Call(thread.ReplyTool, modeltest.Args{"thread": json.Number(match[1]), "reply": reply})
+	})
+}
+
 func scenarios() []scenario { return append(unattendedScenarios(), releaseScenario(), quoteScenario()) }
 
 // quoteScenario repeats the rest of its prompt as Markdown, in a file and in a command's output, to show how pages
@@ -115,7 +130,8 @@ func unattendedScenarios() []scenario {
 				say("Drop punctuation from slugs\n\n" +
 					"`slugify` replaced only spaces. It now turns each run of characters other than letters and " +
 					"digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case."),
-				say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests),
+				say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests,
+					answerThread("I added `Route 66`, which becomes `route-66`.")),
 				say("Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes " +
 					"one hyphen. Test cases cover punctuation and digits."),
 			},

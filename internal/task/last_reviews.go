@@ -19,7 +19,14 @@ func (t Task) LastReviewedBy(person Person) string {
 			return last.Commit
 		}
 	}
-	return ""
+	// A task from before Last was stored still has its standing decisions.
+	for _, request := range t.Review.ChangeRequests {
+		if request.By.Is(person) {
+			return request.Commit
+		}
+	}
+	approval, _ := t.ApprovalBy(person)
+	return approval.Commit
 }
 
 // noteReview records a review, unless the person has made a later one. It reports whether that moved their commit.

@@ -82,7 +82,7 @@ func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
 		return err
 	}
 	// This comes after the timeline, so that GraphQL's limit or failure delays no request.
-	if s.threadsTask != nil {
+	if s.threadsTask != nil && s.issue.Open {
 		if err := r.takeResolutions(ctx, s.client, *s.threadsTask); err != nil {
 			return err
 		}

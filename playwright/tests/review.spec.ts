@@ -97,7 +97,10 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
 
   const pull = await githubAPI<{ head: { sha: string } }>(demo, "/pulls/1");
   expect(pull).toMatchObject({ merged: true, merged_by: { login: "demo-maintainer" } });
-  expect(await githubAPI(demo, "/pulls/1/reviews")).toMatchObject([
+  const reviews = await githubAPI<{ state: string }[]>(demo, "/pulls/1/reviews");
+  // GitHub makes a review of the line comment's copy, and another of the agent's reply.
+  expect(reviews.filter(({ state }) => state === "COMMENTED")).toHaveLength(2);
+  expect(reviews.filter(({ state }) => state !== "COMMENTED")).toMatchObject([
     { state: "DISMISSED", user: { login: "demo-reviewer" } },
     { state: "CHANGES_REQUESTED", user: { login: "demo-reviewer" } },
     { state: "APPROVED", user: { login: "demo-reviewer" }, commit_id: pull.head.sha },

@@ -1,4 +1,6 @@
+import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page } from "@playwright/test";
+import { seriousFindings } from "../support/axe";
 import { githubAPI, submit } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
@@ -30,10 +32,19 @@ test("a comment on a range becomes a thread, here and on GitHub", async ({ page,
     await box.press("Control+Enter");
     await expect(page.locator("tr.draft")).toContainText(/lines \d+ to \d+/);
 
+    await button(page, "Show 1 line").click();
+    await button(lineWith(page, "#!/bin/sh"), /^Comment/).click();
+    await box.fill("On a hidden line");
     await page.getByRole("link", { name: "Split" }).click();
+    await button(page, "Show 1 line").click();
+    await expect(box).toHaveValue("On a hidden line");
+    await button(page, "Add to review").click();
+    await button(page.locator("tr.draft", { hasText: "On a hidden line" }), "Delete").click();
+    await expect(page.locator("tr.draft")).toHaveCount(1);
+
     await button(lineWith(page, "hello-world"), /^Comment/).click();
     await page.getByLabel("From line").selectOption({ index: 0 });
-    await expect(chosen).toHaveCount(4);
+    await expect(chosen).toHaveCount(3);
     await box.fill("Add a case with digits.");
     await button(page, "Add to review").click();
     await button(page, "Finish review (2)").click();
@@ -51,6 +62,7 @@ test("a comment on a range becomes a thread, here and on GitHub", async ({ page,
     await expect(answered.locator(".from-agent")).toContainText("Route 66");
     await expect(answered).toContainText("Lines changed");
     await expect.poll(onGitHub).toHaveLength(3);
+    expect(await seriousFindings(new AxeBuilder({ page }))).toEqual([]);
   });
 
   await test.step("replies go both ways, and a reviewer resolves and reopens", async () => {

@@ -29,12 +29,22 @@ export function handleComments(page) {
     else if (line && shiftKey && newest && inSameFile(newest.line, line)) newest.extendTo(line);
     else if (line) openEditor(line)?.focus();
   });
-  // A reload brings back what was being typed.
-  if (sessionStorage.length === 0) return;
-  for (const button of page.querySelectorAll(".add-comment")) {
+  reopenEditors(page).at(-1)?.focus();
+  // Later parts of the diff, folded files and hidden lines arrive after the page.
+  new MutationObserver(() => reopenEditors(page)).observe(page, { childList: true, subtree: true });
+}
+
+/**
+ * Brings back what was being typed before a reload.
+ * @param {HTMLElement} page
+ */
+function reopenEditors(page) {
+  const typed = Object.keys(sessionStorage).filter((key) => key.startsWith(location.pathname) && key.endsWith("}"));
+  if (typed.length <= page.querySelectorAll(".editor").length) return [];
+  return [...page.querySelectorAll(".add-comment")].flatMap((button) => {
     const line = lineAt(button);
-    if (line && sessionStorage.getItem(storageKeyOf(line))) openEditor(line)?.focus();
-  }
+    return (line && typed.includes(storageKeyOf(line)) ? openEditor(line) : undefined) ?? [];
+  });
 }
 
 /** @param {Element | null} row */

@@ -46,7 +46,10 @@ func (r replier) run(ctx context.Context, call model.ToolCall) (result tool.Resu
 	number, _ := args.Thread.Int64()
 	body := strings.TrimSpace(untrusted.Masked(untrusted.Typed(args.Reply), r.session.mask))
 	if !isValid || body == "" || utf8.RuneCountInString(body) > thread.MaxCommentLength {
-		return tool.Refuse("Give the thread's number, and a reply of up to %d characters.", thread.MaxCommentLength), nil
+		return tool.Refuse(
+			"Give the thread's number, and a reply of up to %d characters.",
+			thread.MaxCommentLength,
+		), nil
 	}
 	err = r.session.lease.EditThreads(ctx, func(threads *thread.List) (none store.ThreadOutcome, _ error) {
 		th := threads.Find(int(number))

@@ -169,7 +169,12 @@ func (h *reviewHandlers) changeDraft(c *gin.Context) (*draftView, error) {
 	if err := errors.Join(errFirst, errLast); err != nil {
 		return nil, err
 	}
-	lines := thread.Lines{Path: c.PostForm("path"), StartLine: first, Line: last, Removed: c.PostForm("removed") == "true"}
+	lines := thread.Lines{
+		Path:      c.PostForm("path"),
+		StartLine: first,
+		Line:      last,
+		Removed:   c.PostForm("removed") == "true",
+	}
 	comment, err := h.review.DraftComment(ctx, by, id, store.LineComment{Lines: lines, Body: c.PostForm("body")},
 		review.DiffVersion{Range: rangeOf(c), Version: c.PostForm("version")})
 	// An edited draft gets another ID if its line has moved.

@@ -56,7 +56,8 @@ func TestLineCommentsStayPrivateDraftsUntilTheyGoAsOneMessage(t *testing.T) {
 		assert.Equal(t, []task.Message{
 			{
 				Author: "Bob",
-				Text: "Nearly.\n\n---\n\nThread 1, on `README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
+				Text: "Nearly." +
+					"\n\n---\n\nThread 1, on `README.md`, removed line 1:\n\n```text\nHello\n```\n\nKeep this." +
 					"\n\n---\n\nThread 2, on `a.txt`, line 2:\n\n```text\ntwo\n```\n\nSay <b>2</b>.<!-- unclosed" +
 					"\n\n---\n\n" + thread.ReplyRequest,
 			},
@@ -76,7 +77,8 @@ func TestChangesSinceEachPersonsLastReviewAndBetweenCommits(t *testing.T) {
 	first := p.HeadSHA
 	files := "/tasks/" + p.ID + "/files"
 	changed := func(by *site, query string) (names []string) {
-		for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(by.page(files+query), -1) {
+		page := by.page(files + query)
+		for _, match := range regexp.MustCompile(`data-file="([^"]+)"`).FindAllStringSubmatch(page, -1) {
 			names = append(names, match[1])
 		}
 		return names

@@ -31,7 +31,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	cfg = agent.Config{
 		Models:      models,
 		Executor:    tools,
-		HostTools:   append(c.hostTools(), replier{c.session}.tool()),
+		HostTools:   append(c.hostTools(), replier(c).tool()),
 		Root:        c.session.workspace.Root(),
 		Repo:        c.session.rules.Config,
 		Hooks:       c.session.hooks,

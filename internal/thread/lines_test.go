@@ -12,6 +12,7 @@ import (
 
 func TestARangeFollowsItsLines(t *testing.T) {
 	const edit = "diff --git a/a b/a\n--- a/a\n+++ b/a\n"
+	const rename = "diff --git a/a b/b\nsimilarity index 100%\nrename from a\nrename to b\n"
 	for name, c := range map[string]struct {
 		diff, want string
 		touched    bool
@@ -24,7 +25,7 @@ func TestARangeFollowsItsLines(t *testing.T) {
 		"added between": {edit + "@@ -3,2 +3,3 @@\n 3\n+x\n 4\n", "a lines 3 to 6", true},
 		"last edited":   {edit + "@@ -4,2 +4,2 @@\n 4\n-5\n+x\n", "a lines 3 to 5", true},
 		"all deleted":   {edit + "@@ -2,4 +2 @@\n 2\n-3\n-4\n-5\n", "a the whole file", true},
-		"renamed":       {"diff --git a/a b/b\nsimilarity index 100%\nrename from a\nrename to b\n", "b lines 3 to 5", false},
+		"renamed":       {rename, "b lines 3 to 5", false},
 	} {
 		changes, err := patch.Parse([]byte(c.diff))
 		require.NoError(t, err, name)

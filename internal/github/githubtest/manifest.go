@@ -31,6 +31,7 @@ var eventPermissions = map[string]string{
 	"pull_request":                "pull_requests",
 	"pull_request_review":         "pull_requests",
 	"pull_request_review_comment": "pull_requests",
+	"pull_request_review_thread":  "pull_requests",
 	"member":                      "members",
 	"repository":                  "metadata",
 	"push":                        "contents",

@@ -47,6 +47,7 @@ var routesByPermission = map[accessLevel]string{
 		GET {S}/memory, GET {R}/memories,
 		GET /tasks/:id/files/layout/:layout, GET /tasks/:id/files/lines, GET /tasks/:id/files/image,
 		GET {T}/files,
+		GET /tasks/new/branches, GET {R}/branches,
 		GET /records/:owner/:repo/commits/:name, GET /records/:owner/:repo/pulls/:name,
 		GET /api/agents/repos/:owner/:repo/commits/:name, GET /api/agents/repos/:owner/:repo/pulls/:name`,
 	writers: `
@@ -68,6 +69,7 @@ var routesByPermission = map[accessLevel]string{
 		POST {T}/request-changes, POST /tasks/:id/request-changes, POST {T}/withdraw-approval,
 		POST /tasks/:id/withdraw-approval,
 		POST /tasks/:id/files/viewed, PUT {T}/files/:version,
+		POST /tasks/:id/edit-plan, POST {T}/edit-plan, POST /tasks/:id/withdraw-message, POST {T}/withdraw-message,
 		POST {S}/memory, POST {R}/memories, * {R}/memories/:name, POST {R}/memories/:name/accept,
 		POST {R}/memories/export,
 		POST {T}/update-branch, POST /tasks/:id/update-branch`,

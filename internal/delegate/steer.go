@@ -3,8 +3,11 @@ package delegate
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"slices"
 
+	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
@@ -21,7 +24,30 @@ func (s *Tasks) SendMessage(
 	id, text string,
 	uploads ...attachment.Upload,
 ) (task.Task, error) {
-	return s.send(ctx, by, id, task.MessageReceived{Message: task.Message{Text: text}}, uploads...)
+	return s.send(ctx, by, id, task.MessageReceived{ID: rand.Text(), Message: task.Message{Text: text}}, uploads...)
+}
+
+// WithdrawMessage takes back one of the person's messages. The task is locked both for this and while the agent reads
+// its inbox, so the message is either withdrawn or read, and never both.
+func (s *Tasks) WithdrawMessage(ctx context.Context, by store.User, id, messageID string) (task.Task, error) {
+	person, err := s.Access.PersonOf(ctx, by)
+	if err != nil {
+		return task.Task{}, err
+	}
+	t, err := s.Store.Apply(ctx, id, task.MessageWithdrawn{ID: messageID, By: person})
+	message, unread := t.Unread(messageID)
+	switch {
+	case !errors.Is(err, task.ErrStale):
+		return t, err
+	case slices.Contains(t.Withdrawn, messageID):
+		return t, nil
+	case t.Phase.Over():
+		return t, refuse.InPhase(t.Phase, "have a message withdrawn")
+	case unread:
+		return t, &access.DeniedError{Message: "Only " + message.Author + ", who sent this message, can withdraw it."}
+	}
+	return t, refuse.Conflict("That message is no longer unread, so it cannot be withdrawn. " +
+		"Send a correction, or stop the task and rewind it.")
 }
 
 // SendMessageSeeing is SendMessage for a person whose page showed the open question with that ID, or "" for none. It

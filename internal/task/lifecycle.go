@@ -125,6 +125,8 @@ func (c *change) restart() {
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}
+	c.Rest = nil
+	c.tellEditedPlan()
 	c.retryEvidence()
 	c.expirePins()
 	c.queue("")

@@ -23,6 +23,8 @@ func (p Person) Is(other Person) bool { return p.CreatorID() == other.CreatorID(
 
 // MessageReceived is a person's follow-up. It steers a running task and resumes an idle one.
 type MessageReceived struct {
+	// ID, if set, lets the sender withdraw the message while it is unread.
+	ID      string
 	Message Message
 	By      Person
 	// WantsPullRequest is set when the message asks for one.
@@ -46,6 +48,7 @@ func (f MessageReceived) apply(c *change) error {
 	if c.Phase.Over() || f.MissesQuestion(c.Task) {
 		return ErrStale
 	}
+	rest := c.rest()
 	c.askedBy(f.By)
 	c.cancelMerge("The agent was sent a message while the checks ran.")
 	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
@@ -54,7 +57,7 @@ func (f MessageReceived) apply(c *change) error {
 			Message{Text: attachedToAnswer, Author: f.Message.Author, Attachments: f.Message.Attachments},
 		)
 	} else {
-		c.deliver(f.Message)
+		c.deliver(f.sent(c.Task))
 	}
 	c.WantsPullRequest = c.WantsPullRequest || f.WantsPullRequest && c.OnGitHub
 	if c.Conflicted && c.BaseMerge == NoMerge && (f.MergeBase || AsksToResolveConflicts(f.Message.Text)) {
@@ -66,6 +69,9 @@ func (f MessageReceived) apply(c *change) error {
 	}
 	if !c.Phase.Running() {
 		c.restart()
+		if f.ID != "" {
+			c.Rest = rest
+		}
 	}
 	return nil
 }

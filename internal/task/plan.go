@@ -3,12 +3,15 @@ package task
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const planWaits = "The agent's plan needs approval."
 
 const planApprovedNotice = "Your plan is approved, and you may now edit. Carry it out. " +
 	"Whatever your commands changed while you were planning is gone."
+
+const planEditedNotice = "A person has edited your plan. This version replaces yours:\n\n"
 
 // Plan is what the agent of a plan-first task proposes to do.
 type Plan struct {
@@ -19,6 +22,10 @@ type Plan struct {
 	Approved   bool   `json:"approved,omitempty"`
 	// Turn is the number of the turn that proposed the plan.
 	Turn int `json:"turn,omitempty"`
+	// EditedBy names the person who wrote this revision, if the agent did not. EditUntold is set until the agent has
+	// been sent it.
+	EditedBy   string `json:"edited_by,omitempty"`
+	EditUntold bool   `json:"edit_untold,omitempty"`
 }
 
 // Planning reports whether the agent may not edit yet.
@@ -53,6 +60,44 @@ func (f PlanProposed) apply(c *change) error {
 	c.updateIssueComment()
 	c.reply()
 	return nil
+}
+
+// PlanEdited replaces the waiting plan with a person's version, which is the next revision.
+type PlanEdited struct {
+	Revision int
+	Text     string
+	By       Person
+}
+
+func (f PlanEdited) action(t Task) Action {
+	return Action{
+		Name:   "plan.edited",
+		Detail: fmt.Sprintf("Revision %d: %s", t.Plan.Revision, excerpt(f.Text)),
+		Told:   "edited the plan",
+	}
+}
+
+func (f PlanEdited) apply(c *change) error {
+	if !c.AwaitsPlanApproval() || f.Revision != c.Plan.Revision {
+		return ErrStale
+	}
+	c.askedBy(f.By)
+	c.Plan = Plan{Text: f.Text, Revision: f.Revision + 1, Turn: c.Plan.Turn, EditedBy: f.By.Name, EditUntold: true}
+	c.updateIssueComment()
+	return nil
+}
+
+// tellEditedPlan sends the agent a person's version of its plan, ahead of whatever has resumed the task.
+func (c *change) tellEditedPlan() {
+	if c.Plan.EditUntold {
+		c.Plan.EditUntold = false
+		c.Inbox = slices.DeleteFunc(c.Inbox, isEditedPlan)
+		c.Inbox = slices.Insert(c.Inbox, 0, Message{Text: planEditedNotice + c.Plan.Text})
+	}
+}
+
+func isEditedPlan(m Message) bool {
+	return m.Author == "" && strings.HasPrefix(m.Text, planEditedNotice)
 }
 
 // PlanApproved lets the agent edit.
@@ -90,5 +135,6 @@ func (c *change) dropPlan(turn int) (dropped Plan) {
 	dropped = c.Plan
 	c.Plan = Plan{Revision: c.Plan.Revision}
 	c.Inbox = slices.DeleteFunc(c.Inbox, Message{Text: planApprovedNotice}.Equal)
+	c.Inbox = slices.DeleteFunc(c.Inbox, isEditedPlan)
 	return dropped
 }

@@ -108,6 +108,10 @@ func (o RunOptions) IsBaseline() bool { return o.Mode == ModeBaseline }
 type Conversation struct {
 	// Inbox holds the messages that the agent has not read.
 	Inbox []Message `json:"inbox,omitempty"`
+	// Withdrawn has the IDs of the newest withdrawn messages, so that withdrawing one again is no error.
+	Withdrawn []string `json:"withdrawn,omitempty"`
+	// Rest is set from when a message resumes an idle task until the agent reads it.
+	Rest *Rest `json:"rest,omitempty"`
 	// Attachments are all the files that people have sent. PromptAttachments are those that came with the prompt.
 	Attachments       []event.Attachment `json:"attachments,omitempty"`
 	PromptAttachments []event.Attachment `json:"prompt_attachments,omitempty"`
@@ -131,6 +135,8 @@ type Message struct {
 	// Commit is set if the message reports what the checks or the tools saw in that commit.
 	Commit      string             `json:"commit,omitempty"`
 	Attachments []event.Attachment `json:"attachments,omitempty"`
+	// Sending is set if the message can be withdrawn.
+	Sending *Sending `json:"sending,omitempty"`
 }
 
 // CheckState is what is known about the task's newest commit.

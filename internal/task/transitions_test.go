@@ -143,6 +143,11 @@ var transitions = []struct {
 	{"- - u - - - - - - - -", task.PlanProposed{Text: "A plan."}, withPlan},
 	{"- - - - - - - - - - -", task.PlanApproved{Revision: 1}, nil},
 	{"- - - q - - - - - - -", task.PlanApproved{Revision: 1}, withPlan},
+	{"- - - u - - - - - - -", task.PlanEdited{Revision: 1, Text: "Less."}, withPlan},
+	{"- - - - - - - - - - -", task.PlanEdited{Revision: 2, Text: "Less."}, withPlan},
+	{"- - - - - - - - - - -", task.MessageWithdrawn{ID: "m", By: bob}, nil},
+	{"q p w u c c r h s - -", task.MessageWithdrawn{ID: "m", By: bob}, withUnreadMessage},
+	{"- - - - - - - - - - -", task.MessageWithdrawn{ID: "m"}, withUnreadMessage},
 	{"- - - - - - - - - - -", task.PlanApproved{Revision: 2}, withPlan},
 
 	{"q p w - c c - - - - -", task.RequestBlocked{Address: "example.test:443"}, nil},

@@ -38,6 +38,7 @@ func (f Started) apply(c *change) error {
 		c.takeRules(f.Rules)
 	}
 	c.finalizeRewinds()
+	c.leaveRest()
 	c.KeptBack = ""
 	c.enter(Preparing, "")
 	return nil
@@ -82,6 +83,7 @@ func (InboxRead) apply(c *change) error {
 		c.Rounds = nil
 	}
 	c.Inbox = nil
+	c.Rest = nil
 	return nil
 }
 

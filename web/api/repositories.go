@@ -275,6 +275,12 @@ func (h *handlers) routeRepositoryAPI(api huma.API) {
 		func(ctx context.Context, in *RepositoryPath) (resource.AgentList, error) {
 			return h.resources.ListAgents(ctx, in.name())
 		})
+	register(api,
+		operation("GET /api/repos/{owner}/{repo}/branches", httpx.RepoReader, http.StatusOK,
+			"List the branches of a repository"),
+		func(ctx context.Context, in *RepositoryPath) (resource.BranchList, error) {
+			return h.resources.ListBranches(ctx, in.name())
+		})
 	register(api, operation("GET /api/repos/{owner}/{repo}/mcp-servers", httpx.RepoAdmin, http.StatusOK,
 		"Review the MCP servers of a repository"),
 		h.reviewServers)

@@ -7,6 +7,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
+	"github.com/handoff/handoff/web/internal/resource"
 )
 
 // TaskFields are GitHub's fields of a task, followed by Handoff's.
@@ -44,6 +45,8 @@ type TaskFields struct {
 	Conflicted  bool               `json:"conflicted" doc:"Whether the branch conflicts with its base"`
 	Behind      bool               `json:"behind" doc:"Whether the base has commits that the branch lacks"`
 	Approved    bool               `json:"approved" doc:"Whether an approval counts, and nobody requests changes"`
+	Unread      []unreadMessage    `json:"unread_messages" doc:"The messages that can still be withdrawn"`
+	Checkout    string             `json:"checkout_command" doc:"Checks the branch out in a clone, once it is pushed"`
 	Reverts     string             `json:"reverts,omitempty" doc:"The task whose merged work this one takes back"`
 	RevertedBy  string             `json:"reverted_by,omitempty" doc:"The merged task that took this one's work back"`
 	Owners      []string           `json:"owners" doc:"The claimant, else the code owners, else the requester"`
@@ -162,6 +165,8 @@ func (h *handlers) fieldsOf(t task.Task, repositoryID int64) TaskFields {
 		Conflicted:  t.Conflicted,
 		Behind:      t.Behind,
 		Approved:    t.IsApproved(),
+		Unread:      unreadMessagesOf(t),
+		Checkout:    resource.CheckoutCommand(t),
 		Reverts:     t.Reverts,
 		RevertedBy:  t.RevertedBy,
 		Owners:      t.Owners(),

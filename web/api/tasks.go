@@ -149,6 +149,12 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 	registerTask(h, api,
 		operation("POST "+taskRoute+"/approve-plan", httpx.TaskWriter, http.StatusOK, "Approve a plan"),
 		h.approvePlanFromAPI)
+	registerTask(h, api,
+		operation("POST "+taskRoute+"/edit-plan", httpx.TaskWriter, http.StatusOK, "Edit a plan"),
+		h.editPlanFromAPI)
+	registerTask(h, api,
+		operation("POST "+taskRoute+"/withdraw-message", httpx.TaskWriter, http.StatusOK, "Withdraw an unread message"),
+		h.withdrawMessage)
 	for _, action := range h.resources.TaskActions() {
 		registerTask(h, api,
 			operation("POST "+taskRoute+"/"+action.Name, httpx.TaskWriter, http.StatusOK, action.Label),

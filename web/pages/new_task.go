@@ -28,6 +28,7 @@ func (h *newTaskHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/new", newTaskFormUser, h.showNewTask)
 	routes.PostWithUploads("/tasks/new", newTaskSubmitter, h.submitTask)
 	routes.Get("/tasks/new/agents", queriedRepoReader, h.showAgentOptions)
+	routes.Get("/tasks/new/branches", queriedRepoReader, h.showBranchOptions)
 }
 
 // newTaskFormUser is for the form of a new task, which may start as a copy of another task.

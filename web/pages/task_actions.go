@@ -18,12 +18,17 @@ import (
 
 // runAction runs a verb on the task in the path. It redirects to the task's page, or shows it with the refusal.
 func (h *taskHandlers) runAction(c *gin.Context, verb delegate.Verb) error {
+	return h.runActionAt(c, "", verb)
+}
+
+// runActionAt is runAction with a place on the page to go to, such as "#composer".
+func (h *taskHandlers) runActionAt(c *gin.Context, anchor string, verb delegate.Verb) error {
 	t, err := verb(c.Request.Context(), httpx.VisitorOf(c).User, c.Param("id"))
 	if err != nil {
 		p := httpx.ProblemOf(err)
 		return h.renderTask(c, p.Status, taskView{Message: newForm(c, "message", nil), Refusal: p.Message})
 	}
-	httpx.Redirect(c, "/tasks/"+t.ID)
+	httpx.Redirect(c, "/tasks/"+t.ID+anchor)
 	return nil
 }
 
@@ -99,6 +104,30 @@ func (h *taskHandlers) allowAndResume(c *gin.Context) error {
 func (h *taskHandlers) approvePlan(c *gin.Context) error {
 	return h.runAction(c, func(ctx context.Context, by store.User, id string) (task.Task, error) {
 		return h.tasks.ApprovePlan(ctx, by, id, postedNumber[int](c, "revision"))
+	})
+}
+
+// editPlan saves a person's version of the plan, and approves it too if they asked for that.
+func (h *taskHandlers) editPlan(c *gin.Context) error {
+	ctx := c.Request.Context()
+	by := httpx.VisitorOf(c).User
+	t, err := h.tasks.EditPlan(ctx, by, c.Param("id"), postedNumber[int](c, "revision"), c.PostForm("text"))
+	if err == nil && c.PostForm("approve") != "" {
+		t, err = h.tasks.ApprovePlan(ctx, by, t.ID, t.Plan.Revision)
+	}
+	if err != nil {
+		// The plan that was edited may be gone, so the text goes to the message box.
+		p := httpx.ProblemOf(err)
+		message := newForm(c, "message", url.Values{"prompt": {c.PostForm("text")}})
+		return h.renderTask(c, p.Status, taskView{Message: message, Refusal: p.Message})
+	}
+	httpx.Redirect(c, "/tasks/"+t.ID)
+	return nil
+}
+
+func (h *taskHandlers) withdrawMessage(c *gin.Context) error {
+	return h.runActionAt(c, "#composer", func(ctx context.Context, by store.User, id string) (task.Task, error) {
+		return h.tasks.WithdrawMessage(ctx, by, id, c.PostForm("message_id"))
 	})
 }
 

@@ -34,6 +34,8 @@ func (h *taskHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/attachments/:attachment", httpx.TaskReader, h.showAttachment)
 	routes.PostWithUploads("/tasks/:id/messages", httpx.TaskWriter, h.sendMessage)
 	routes.PostWithUploads("/tasks/:id/answer", httpx.TaskWriter, h.sendAnswer)
+	routes.Post("/tasks/:id/withdraw-message", httpx.TaskWriter, h.withdrawMessage)
+	routes.Post("/tasks/:id/edit-plan", httpx.TaskWriter, h.editPlan)
 	routes.Post("/tasks/:id/approve-plan", httpx.TaskWriter, h.approvePlan)
 	routes.Post("/tasks/:id/approve-push", httpx.TaskWriter, h.approvePush)
 	routes.Post("/tasks/:id/delete", httpx.AdminOnly, h.deleteTask)
@@ -82,6 +84,17 @@ func (t taskState) PendingChecks() []task.Check {
 
 // SkipsChecks reports whether the task ends after its setup steps.
 func (t taskState) SkipsChecks() bool { return t.Mode == task.ModeTestSetup }
+
+// HasOutcome reports whether the agent's work has ended, so that the page should open on its result and not its log.
+func (t taskState) HasOutcome() bool { return (t.Phase.Idle() || t.Phase.Over()) && !t.TestsSetup() }
+
+// CheckoutCommand checks the task's branch out in a clone, or is empty.
+func (t taskState) CheckoutCommand() string { return resource.CheckoutCommand(t.Task) }
+
+// CanWithdraw reports whether the visitor may take an unread message back.
+func (t taskState) CanWithdraw(message task.Message) bool {
+	return message.Sending != nil && t.Visitor.CanWrite() && !t.Phase.Over() && t.Visitor.Is(message.Sending.By)
+}
 
 type taskView struct {
 	State   taskState

@@ -18,7 +18,7 @@ import (
 var stateRegions = []string{
 	"task-head", "review", "question", "plan", "push-approval", "report", "summary", "pictures",
 	"flags", "checks", "inbox", "send",
-	"findings",
+	"findings", "checkout",
 }
 
 // liveState is what a task's page shows besides the log.
@@ -71,6 +71,13 @@ func (r *liveRenderer) Render(ctx context.Context, stored, ephemeral []event.Eve
 	}
 	for _, changed := range r.timeline.fold(events) {
 		r.patch.add("entry", changed)
+	}
+	remarked, err := r.taskPage.remarkedEntries(ctx, r.timeline.taskID, stored)
+	if err != nil {
+		return "", fmt.Errorf("reading the rewound turns: %w", err)
+	}
+	for _, item := range remarked {
+		r.patch.add("entry", item)
 	}
 	if slices.ContainsFunc(stored, func(e event.Event) bool { return e.Type == event.FilesChanged{}.EventType() }) {
 		diff, err := r.taskPage.loadDiff(ctx, r.timeline.taskID, diffQuery{})

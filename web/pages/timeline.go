@@ -20,9 +20,11 @@ type entry struct {
 	// Parent is the call that started the sub-agent whose entry this is, or nil for the main agent's.
 	Parent *entry
 	// Turn is the number of the main agent's turn, or 0 between turns. IsRewound means that a rewind has removed the
-	// turn from the agent's conversation.
+	// entry from the agent's conversation.
 	Turn      int
 	IsRewound bool
+	// OnlyReplaces keeps a live update from adding the entry to a page that does not show it.
+	OnlyReplaces bool
 
 	StartsTurn bool
 	Said       *event.UserMessage

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/handoff/handoff/internal/event"
@@ -39,14 +40,47 @@ func rewindNote(p event.Rewound, what string) *note {
 }
 
 func (h *taskHandlers) markRewound(ctx context.Context, page logPage) error {
-	t, err := h.store.Task(ctx, page.TaskID)
-	if err != nil || len(t.Rewinds) == 0 {
-		return err
-	}
-	events, err := h.store.MainEvents(ctx, page.TaskID, event.TimelineTypes...)
-	turns := event.TimelineOf(events)
-	for _, item := range page.Entries {
-		item.IsRewound = turns.IsRewound(item.Turn)
-	}
+	turns, err := h.store.MainEvents(ctx, page.TaskID, event.TimelineTypes...)
+	markRewoundIn(event.TimelineOf(turns), page.Entries)
 	return err
+}
+
+// markRewoundIn leaves out notes, which say what happened and were never part of the conversation.
+func markRewoundIn(turns *event.Timeline, entries []*entry) {
+	for _, item := range entries {
+		item.IsRewound = item.Note == nil && !turns.Includes(item.Seq)
+	}
+}
+
+func isRewindOrUndo(e event.Event) bool {
+	return e.Type == event.Rewound{}.EventType() || e.Type == event.RewindUndone{}.EventType()
+}
+
+// remarkedEntries returns the main agent's entries from the first one that the new events have rewound or brought back.
+func (h *taskHandlers) remarkedEntries(ctx context.Context, taskID string, added []event.Event) ([]*entry, error) {
+	if !slices.ContainsFunc(added, isRewindOrUndo) {
+		return nil, nil
+	}
+	turns, err := h.store.MainEvents(ctx, taskID, event.TimelineTypes...)
+	if err != nil {
+		return nil, err
+	}
+	last := added[len(added)-1].Seq
+	timelineUpto := func(seq int64) *event.Timeline {
+		return event.TimelineOf(slices.DeleteFunc(slices.Clone(turns), func(e event.Event) bool { return e.Seq > seq }))
+	}
+	before := timelineUpto(added[0].Seq - 1)
+	now := timelineUpto(last)
+	first := slices.IndexFunc(turns, func(e event.Event) bool { return before.Includes(e.Seq) != now.Includes(e.Seq) })
+	if first < 0 {
+		return nil, nil
+	}
+	after := turns[first].Seq - 1
+	events, err := h.store.Events(ctx, taskID, after, int(last-after))
+	entries := treeOf(taskID, events).fill(logPage{TaskID: taskID}).Entries
+	markRewoundIn(now, entries)
+	for _, item := range entries {
+		item.OnlyReplaces = true
+	}
+	return entries, err
 }

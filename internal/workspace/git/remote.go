@@ -139,21 +139,36 @@ var listings coalescer[Remote]
 
 // DefaultBranch asks the remote which branch HEAD points to. If HEAD is unborn, it returns the first branch.
 func (r Remote) DefaultBranch(ctx context.Context) (string, error) {
+	branches, err := r.Branches(ctx)
+	if err != nil {
+		return "", err
+	}
+	return branches[0], nil
+}
+
+// Branches asks the remote for its branches. There is at least one, and the default branch is the first.
+func (r Remote) Branches(ctx context.Context) (branches []string, err error) {
 	listing, err := listings.do(ctx, r, func() (string, error) {
 		return r.run(ctx, command{}, "ls-remote", "--symref", "--", r.URL, "HEAD", "refs/heads/*")
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if sha256Line.MatchString(listing) {
-		return "", fault.Permanent("", "%s names its objects by SHA-256, which Handoff does not support", r.URL)
+		return nil, fault.Permanent("", "%s names its objects by SHA-256, which Handoff does not support", r.URL)
 	}
 	for line := range strings.Lines(listing) {
-		if _, name, ok := strings.Cut(line, "refs/heads/"); ok {
-			return strings.Fields(name)[0], nil
+		_, rest, isBranch := strings.Cut(line, "refs/heads/")
+		name, _, _ := strings.Cut(strings.TrimSuffix(rest, "\n"), "\t")
+		// The default branch is listed twice: first as the target of HEAD.
+		if isBranch && (len(branches) == 0 || name != branches[0]) {
+			branches = append(branches, name)
 		}
 	}
-	return "", fault.Permanent("Push a first commit to it.", "%s is %w", r.URL, ErrEmpty)
+	if len(branches) == 0 {
+		return nil, fault.Permanent("Push a first commit to it.", "%s is %w", r.URL, ErrEmpty)
+	}
+	return branches, nil
 }
 
 var (

@@ -2,14 +2,14 @@ import { expect } from "@playwright/test";
 import { handoffAPI, promptOf, submit } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
-test("a person picks a base, edits the plan, and finds the outcome first", async ({ page, startDemo }) => {
+test("a person picks a base, edits the plan, and sees a rewind from another tab", async ({ page, startDemo }) => {
   const demo = await startDemo();
   await signIn(page, demo.signInLink);
   await page.goto(`${demo.url}/tasks/new`);
-  await page.getByLabel("Repository").selectOption(demo.repository);
+  await page.getByLabel("Repository", { exact: true }).selectOption(demo.repository);
   await expect(page.getByLabel("Base branch")).toHaveAttribute("placeholder", "main");
   await expect(page.locator("#branch-options option").first()).toHaveAttribute("value", "main");
-  await page.getByLabel("Prompt").fill(promptOf(demo.scenarios.revise));
+  await page.getByLabel("Prompt", { exact: true }).fill(promptOf(demo.scenarios.revise));
   await page.getByLabel("Plan first").selectOption("yes");
   await page.getByRole("button", { name: "Start task" }).click();
 
@@ -24,11 +24,6 @@ test("a person picks a base, edits the plan, and finds the outcome first", async
   await expect(phaseOf(page)).toHaveText("Ready for review");
   await expect(page.locator("#timeline")).toContainText(/replaces yours:\s*Add initials, with a test\./);
   await expect(page.getByLabel("Message to the agent")).toBeEmpty();
-
-  await page.setViewportSize({ width: 1280, height: 1000 });
-  await page.reload();
-  for (const part of ["#summary", "#checks", "#review", "#composer"]) await expect(page.locator(part)).toBeInViewport();
-  await expect(page.locator("#checkout-command")).toHaveText(/^git fetch origin copilot\/\S+ && git switch /);
 
   // The message box is below the log while the agent works, and the result then comes into view by itself.
   await page.setViewportSize({ width: 1280, height: 600 });
@@ -50,7 +45,7 @@ test("a person picks a base, edits the plan, and finds the outcome first", async
   await second.close();
 });
 
-test("a person withdraws a message, and reassigns several tasks", async ({ page, startDemo }) => {
+test("a person withdraws a message, finds the outcome first, and reassigns tasks", async ({ page, startDemo }) => {
   const demo = await startDemo("-hold=fix");
   await signIn(page, demo.signInLink);
   await page.goto((await submit(demo, demo.scenarios.fix)).html_url);
@@ -62,6 +57,11 @@ test("a person withdraws a message, and reassigns several tasks", async ({ page,
   await expect(phaseOf(page)).toHaveText("Ready for review");
   await expect(page.locator("#timeline")).toContainText("withdrew a message before the agent read it");
   await expect(page.locator("main")).not.toContainText("Delete everything");
+
+  await page.setViewportSize({ width: 1280, height: 1000 });
+  await page.goto(page.url().replace(/#.*/, ""));
+  for (const part of ["#summary", "#checks", "#review", "#composer"]) await expect(page.locator(part)).toBeInViewport();
+  await expect(page.locator("#checkout-command")).toHaveText(/^git fetch origin copilot\/\S+ && git switch /);
 
   await handoffAPI(demo, `/agents/repos/${demo.repository}/tasks`, { prompt: "カートの合計を修正する" });
   await untilLive(page, () => page.goto(demo.url));

@@ -55,7 +55,7 @@ func (s *Tasks) WithdrawMessage(ctx context.Context, by store.User, id, messageI
 func (s *Tasks) SendMessageSeeing(
 	ctx context.Context, by store.User, id string, questionID *string, text string, uploads ...attachment.Upload,
 ) (task.Task, error) {
-	message := task.MessageReceived{Message: task.Message{Text: text}, SeenQuestion: questionID}
+	message := task.MessageReceived{ID: rand.Text(), Message: task.Message{Text: text}, SeenQuestion: questionID}
 	t, err := s.send(ctx, by, id, message, uploads...)
 	if errors.Is(err, task.ErrStale) && !t.Phase.Over() && message.MissesQuestion(t) {
 		err = refuse.Conflict("Nothing was sent, because the agent has a question that your page did not show. " +

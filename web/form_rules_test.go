@@ -78,6 +78,25 @@ func TestAMessageAnswersOnlyTheQuestionThatWasSeen(t *testing.T) {
 	assert.Equal(t, "SQLite", s.answersOf(w)[whichDatabase.ID].Text)
 }
 
+func TestAMergeAsksAboutUnsentComments(t *testing.T) {
+	m := newTeam(t)
+	bob := m.guest("Bob", "write")
+	p := m.propose(m.guest("Ada", "write"), plainRepoName, cartFix)
+	p.act(bob, "approve", http.StatusOK, "")
+	path := "/tasks/" + p.ID
+	version := bob.find(`name="version" value="(\w+)"`, bob.page(path+"/files"))
+	bob.post(path+"/comments", url.Values{"version": {version}, "path": {"cart.go"}, "line": {"1"}, "body": {"Wrong"}})
+
+	merge := url.Values{"commit": {p.HeadSHA}, "seen_drafts": {"0"}}
+	refused := bob.post(path+"/merge", merge)
+	require.Equal(t, http.StatusConflict, refused.status)
+	assert.Contains(t, refused.body, `data-confirm="You have 1 line comment that you have not sent.`)
+
+	merge.Set("seen_drafts", bob.find(`name="seen_drafts" value="(\d+)"`, refused.body))
+	assert.Equal(t, http.StatusSeeOther, bob.post(path+"/merge", merge).status)
+	assert.True(t, p.reload().Phase.Over())
+}
+
 var (
 	postedForm    = regexp.MustCompile(`(?s)<form[^>]* method="post".*?</form>`)
 	actionOfForm  = regexp.MustCompile(`action="([^"]*)"`)

@@ -67,8 +67,7 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
     await page.route(
       "**/messages",
       async (route) => {
-        const { request } = route.request().frame().page().context();
-        await request.fetch(route.request(), { maxRedirects: 0 });
+        await context.request.fetch(route.request(), { maxRedirects: 0 });
         await context.clearCookies({ name: /^handoff_sent_/ });
         await route.abort();
       },
@@ -111,12 +110,10 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
     await expect(message).toHaveValue("Private thought");
 
     await page.goto(`${demo.url}/settings/people`);
-    await page.getByText("Invite", { exact: false }).and(page.locator("summary")).evaluate((summary) => {
-      summary.parentElement?.toggleAttribute("open", true);
-    });
     const invite = page.locator('form[action="?do=invite"]');
+    await page.locator("details", { has: invite }).evaluate((fold) => fold.toggleAttribute("open", true));
     await invite.locator("[name=name]").fill("Next Person");
-    await invite.locator("[name=email]").fill("next@example.com");
+    await invite.getByLabel("Admin of Handoff").check();
     await invite.getByRole("button").dblclick();
     const link = await page.locator(".once pre").innerText();
     await page.reload();

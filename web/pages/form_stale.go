@@ -83,7 +83,9 @@ func mergeStale(c *gin.Context, find formFinder) error {
 	typed := maps.Clone(sent)
 	var conflicts []string
 	for _, name := range slices.Compact(names) {
-		before, mine, theirs := seen.Get(name), digestOf(typed, name), digestOf(current.values, name)
+		before := seen.Get(name)
+		mine := digestOf(typed, name)
+		theirs := digestOf(current.values, name)
 		switch {
 		case theirs == before, theirs == mine, current.fixed[name] != "":
 		case mine == before:
@@ -110,9 +112,9 @@ func (f *form) describe(name string) string {
 	label := strings.NewReplacer("_", " ", ".", " ").Replace(name)
 	text := strings.ReplaceAll(strings.TrimSpace(strings.Join(values, "\n")), "\n", ", ")
 	if text == "" {
-		return fmt.Sprintf("“%s” is now empty or off.", label)
+		return fmt.Sprintf("The field “%s” is now empty or off.", label)
 	}
-	return fmt.Sprintf("“%s” is now: %s.", label, untrusted.Clip(withoutLogin(text), 4000))
+	return fmt.Sprintf("The field “%s” is now: %s.", label, untrusted.Clip(withoutLogin(text), 4000))
 }
 
 // formKey is where newForm leaves a form in the request's context.

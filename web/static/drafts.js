@@ -1,4 +1,4 @@
-// Keeps what a person has entered in any form until the server has accepted it. Drafts belong to one tab and one person.
+// Keeps what is entered in any form until the server has accepted it. Drafts belong to one tab and one person.
 
 import { isKeepable, isPosted, isUnedited, readField, writeField } from "./fields.js";
 

@@ -1,5 +1,5 @@
 import { AxeBuilder } from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 import { handoffAPI, promptOf, submit } from "../support/demo";
 import { phaseOf, signIn, test, untilLive } from "../support/fixtures";
 
@@ -105,6 +105,7 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
     await expect(page.getByText("You are signed out, so this page has stopped updating")).toBeVisible();
     await button(page, "Send").click();
     await expect(page.getByRole("heading", { name: "You are signed out" })).toBeVisible();
+    await expect(page).toHaveURL(task.html_url);
     await context.addCookies(cookies);
     await page.reload();
     await expect(message).toHaveValue("Private thought");
@@ -160,14 +161,21 @@ test("a stale tab, a plan's box, and closing on a phone lose nothing", async ({ 
   });
 
   await test.step("Stop stays in its place, and a closed task comes back", async () => {
-    await page.setViewportSize({ width: 390, height: 800 });
     const task = await submit(demo, demo.scenarios.fix);
     await untilLive(page, () => page.goto(task.html_url));
     await expect(phaseOf(page)).toHaveText("Working");
-    const box = await button(page, "Stop").boundingBox();
-    await button(page, "Stop").click();
+    const places = async (control: Locator) => {
+      const boxes = [];
+      for (const width of [1280, 390]) {
+        await page.setViewportSize({ width, height: 800 });
+        boxes.push(await control.boundingBox());
+      }
+      return boxes;
+    };
+    const before = await places(button(page, "Stop"));
+    await untilLive(page, () => button(page, "Stop").click());
     await expect(phaseOf(page)).toHaveText("Stopped");
-    expect(await page.locator("#task-head .actions .spent").boundingBox()).toEqual(box);
+    expect(await places(page.locator("#task-head .actions .spent"))).toEqual(before);
     await button(page, "Close task").click();
     await expect(phaseOf(page)).toHaveText("Closed");
     await button(page, "Reopen").press("Enter");

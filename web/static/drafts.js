@@ -31,6 +31,7 @@ export function keepDrafts() {
     for (const form of document.forms) if (restore(form)) offerToDiscard(form);
     rescueOrphans(() => true);
   };
+  saveEarlyTyping();
   restoreAll();
   // After the Back button, the browser fills in its own idea of the values just before this event.
   addEventListener("pageshow", restoreAll);
@@ -74,6 +75,14 @@ export function markSent(form) {
  */
 export function draftOf(form, name) {
   return load(keyOf(form))?.fields[name]?.values[0];
+}
+
+/** On a slow network, a person can start typing before this script has loaded. */
+function saveEarlyTyping() {
+  const control = document.activeElement;
+  if (!isKeepable(control) || !isPosted(control.form) || isUnedited(control.form, control.name)) return;
+  forgetAccepted();
+  if (!load(keyOf(control.form))) save(control.form, control.name);
 }
 
 function randomKey() {

@@ -1,5 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
+import { execFileSync } from "node:child_process";
 import { createServer } from "node:http";
 import { handoffAPI, submit } from "../support/demo";
 import { signIn, test } from "../support/fixtures";
@@ -14,12 +15,17 @@ async function expectAccessible(page: Page): Promise<void> {
 
 test("an admin schedules work in a plain git repository, renames it and removes it", async ({ page, startDemo }) => {
   const demo = await startDemo();
+  const remote = test.info().outputPath("backups");
+  execFileSync("git", ["init", "-q", "-b", "main", remote]);
+  const author = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"];
+  execFileSync("git", ["-C", remote, ...author, "commit", "-q", "--allow-empty", "-m", "Start"]);
+  await handoffAPI(demo, "/repos", { name: "ops/backups", git_url: remote });
   await signIn(page, demo.signInLink);
   await page.goto(`${demo.url}/tasks/new`);
   const pullRequest = page.getByLabel("Open a draft pull request");
   await page.getByLabel("Repository", { exact: true }).selectOption("ops/backups");
   await expect(pullRequest).toBeHidden();
-  await page.getByLabel("Repository", { exact: true }).selectOption({ index: 0 });
+  await page.getByLabel("Repository", { exact: true }).selectOption(demo.repository);
   await expect(pullRequest).toBeVisible();
 
   await page.goto(`${demo.url}/settings/repos/ops/backups/automations`);

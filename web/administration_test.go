@@ -155,7 +155,8 @@ func TestTheAuditLogNamesEveryItemAndFindsItByWords(t *testing.T) {
 
 func TestPausingAnAutomationLeavesItsOwner(t *testing.T) {
 	m := newTeam(t)
-	const api, page = "/api/repos/" + plainRepoName + "/automations", "/settings/repos/" + plainRepoName + "/automations"
+	const api = "/api/repos/" + plainRepoName + "/automations"
+	const page = "/settings/repos/" + plainRepoName + "/automations"
 	added := m.guest("Olga", "admin").call("POST", api, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@daily"}`)
 	id := decode[resource.Automation](t, added.body).ID
 	ownerAfter := func(change string) string {

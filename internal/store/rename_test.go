@@ -20,7 +20,7 @@ import (
 // fillRepository put a row in it, and rename.go move that row.
 var namelessTables = strings.Fields(`users tokens catalogue events checkpoints diffs attachments publications workers
 	github_tokens review_threads draft_comments escalations audit_log audit_head large_file_parts git_states
-	notice_deliveries
+	notice_deliveries receipts
 	viewed_files generated_files`)
 
 func identity(name string, id int64) store.Identity {

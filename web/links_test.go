@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/github/githubtest"
-	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -69,10 +68,16 @@ func TestNobodyIsOfferedALinkOrAFormThatWouldRefuseThem(t *testing.T) {
 	for _, repo := range []string{repoName, plainRepoName} {
 		m.propose(m.site, repo, map[string]string{"cart.txt": "fixed in " + repo})
 	}
-	stuck := m.startWork("Fetch it")
-	stuck.save(store.Progress{Fact: task.SetupFinished{Failure: "The step npm ci failed."}})
-	stuck.save(store.Progress{Fact: task.RequestBlocked{Address: "blocked.test:443"}})
-	stuck.failCheck("test", "It failed.")
+	stuck := m.submit("Fetch it")
+	for _, fact := range []task.Fact{
+		task.Started{Rules: stuck.Rules},
+		task.Prepared{BaseRef: "main", BaseSHA: m.revision("main")},
+		task.SetupFinished{Failure: "The step npm ci failed."},
+		task.RequestBlocked{Address: "blocked.test:443"},
+		task.AgentFinished{Blocked: "The host is blocked."},
+	} {
+		m.move(stuck.ID, fact)
+	}
 	m.submit("Wait in line")
 
 	for who, person := range map[string]struct {

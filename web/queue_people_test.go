@@ -53,3 +53,19 @@ func TestTheQueueKnowsPeopleAndTheirTeams(t *testing.T) {
 		assert.Equal(t, http.StatusNotFound, hidden.status)
 	})
 }
+
+func TestAnApprovedTaskStandsOutAndTheNextOneIsAtHand(t *testing.T) {
+	m := newTeam(t)
+	ada := m.member("ada", githubtest.Write)
+	bob := m.member("bob", githubtest.Write)
+	first := m.propose(ada, repoName, map[string]string{"a.txt": "a"})
+	assert.NotContains(t, ada.page("/"), "✓ Approved")
+	first.act(bob, "approve", http.StatusOK, `"approved":true`)
+	assert.Contains(t, ada.page("/"), "✓ Approved")
+
+	next := func(after string) string { return bob.do("GET", "/next?after="+after, "").header.Get("Location") }
+	assert.Equal(t, "/tasks/"+first.ID, next("another"))
+	assert.Equal(t, "/", next(first.ID))
+	ada.post("/tasks/"+first.ID+"/claim", url.Values{})
+	assert.Equal(t, "/", next("another"), "someone else has taken it")
+}

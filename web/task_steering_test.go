@@ -67,8 +67,14 @@ func TestForgottenMessagesAreMarkedLiveAndAfterTheAgentGoesOn(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("Fix the cart")
 	path := "/tasks/" + w.ID
-	w.record(event.UserMessage{Content: "Kept", Author: "Ada"}, event.TurnStart{TurnID: "1"}, event.TurnEnd{TurnID: "1"},
-		event.UserMessage{Content: "Gone", Author: "Ada"}, event.TurnStart{TurnID: "2"}, event.TurnEnd{TurnID: "2"})
+	w.record(
+		event.UserMessage{Content: "Kept", Author: "Ada"},
+		event.TurnStart{TurnID: "1"},
+		event.TurnEnd{TurnID: "1"},
+		event.UserMessage{Content: "Gone", Author: "Ada"},
+		event.TurnStart{TurnID: "2"},
+		event.TurnEnd{TurnID: "2"},
+	)
 	watching := s.listen(path + "/live?after=" + s.find(`data-after="(\d+)"`, s.page(path)))
 	w.record(event.Rewound{BeforeTurn: 1})
 	watching.htmlUntil("Forgotten by the agent")

@@ -184,7 +184,11 @@ func outcomesOf(f store.Figures) string {
 	if f.Reverted > 0 {
 		text += " (" + task.Grouped(f.Reverted) + " later reverted)"
 	}
-	text += fmt.Sprintf(", %s closed, %s still open", task.Grouped(f.Closed), task.Grouped(f.Proposed-f.Merged-f.Closed))
+	text += fmt.Sprintf(
+		", %s closed, %s still open",
+		task.Grouped(f.Closed),
+		task.Grouped(f.Proposed-f.Merged-f.Closed),
+	)
 	if f.Reverts > 0 {
 		text += ". This leaves out " + task.Count(int(f.Reverts), "merged revert") + "."
 	}

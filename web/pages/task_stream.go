@@ -18,7 +18,7 @@ import (
 var stateRegions = []string{
 	"task-head", "review", "question", "plan", "push-approval", "report", "summary", "pictures",
 	"flags", "checks", "inbox", "send",
-	"findings", "checkout",
+	"findings", "checkout", "needs-you",
 }
 
 // liveState is what a task's page shows besides the log.

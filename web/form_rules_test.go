@@ -24,7 +24,10 @@ func TestAFormThatIsSentTwiceActsOnceOnAnyNode(t *testing.T) {
 		second.client = first.client // Cookies ignore ports.
 		second.csrf = first.csrf
 
-		form := url.Values{"name": {"laptop"}, "once": {first.find(`name="once" value="(\w+)"`, first.page("/account"))}}
+		form := url.Values{
+			"name": {"laptop"},
+			"once": {first.find(`name="once" value="(\w+)"`, first.page("/account"))},
+		}
 		answers := make([]reply, 4)
 		var clicks sync.WaitGroup
 		for i, node := range []*site{first, second, first, second} {

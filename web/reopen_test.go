@@ -14,7 +14,11 @@ import (
 func TestAWaitingTaskIsClosedAndReopenedWithItsQuestion(t *testing.T) {
 	s := newSite(t)
 	path := "/api/agents/tasks/" + s.waitingOn(whichDatabase).ID
-	assert.Subset(t, decode[object](t, s.api("POST", path+"/close", "").body), object{"phase": "closed", "question": nil})
+	assert.Subset(
+		t,
+		decode[object](t, s.api("POST", path+"/close", "").body),
+		object{"phase": "closed", "question": nil},
+	)
 	reopened := s.api("POST", path+"/reopen", "").body
 	assert.Contains(t, reopened, `"phase":"waiting_for_user"`)
 	assert.Contains(t, reopened, whichDatabase.Text)

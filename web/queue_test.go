@@ -115,7 +115,7 @@ func TestOfManyWhoClaimAtOnceOneGetsTheTask(t *testing.T) {
 		assert.Equal(t, http.StatusOK, winner.call("POST", address+"/claim", "").status)
 		assert.Contains(t, other.call("POST", address+"/release", "").body,
 			fmt.Sprint("Writer ", won, " has claimed it"))
-		assert.Regexp(t, `(?s)Claimed by Writer.*>Release<.*claimed the task`, winner.page("/tasks/"+id))
+		assert.Regexp(t, `(?s)>Release<.*Claimed by Writer.*claimed the task`, winner.page("/tasks/"+id))
 
 		m.guest("Reader", "read")
 		assignees := decode[struct{ Assignees []struct{ ID int } }](t, other.page(address+"/assignees")).Assignees

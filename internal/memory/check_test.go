@@ -76,6 +76,39 @@ func TestCitationsFollowTheirLinesOrGoStale(t *testing.T) {
 	}
 }
 
+func TestALineThatChangedInPlaceIsNotFoundInALookalike(t *testing.T) {
+	const (
+		old       = "html {\n  font-size: 10px;\n}\n"
+		changed   = "html {\n  font-size: 16px;\n}\n"
+		lookalike = "small {\n  font-size: 10px;\n}\n"
+		body      = "body {\n  margin: 0;\n}\n"
+	)
+	for name, c := range map[string]struct {
+		then, now string
+		want      State
+	}{
+		"appended":            {old + body, changed + body + lookalike, Stale},
+		"appended to the end": {old, changed + lookalike, Stale},
+		"under a new heading": {old, "/* Base */\n" + changed + lookalike, Stale},
+		"inserted after":      {old + body, changed + lookalike + body, Stale},
+		"at the same number":  {old + body, lookalike + changed + body, Stale},
+		"the rule is gone":    {old + body, body + lookalike, Stale},
+		"the last line":       {"a:\n  size: 10\n", "a:\n  size: 16\nb:\n  size: 10\n", Stale},
+		"only a lookalike":    {old + body, old + body + lookalike, Active},
+		"the rule has moved":  {old + body, body + old, Active},
+		"a rule in between":   {old + body, old + lookalike + body, Active},
+		"new neighbours":      {old + body, "html {\n  a: b;\n  c: d;\n  font-size: 10px;\n}\n" + body, Active},
+		"edited neighbours":   {"a 1\nb 1\nc 1\n", "a 2\nb 1\nc 2\n", Active},
+	} {
+		citations, err := citerOf(files{"a.css": c.then}).Cite([]string{"a.css:2"})
+		require.NoError(t, err)
+		for _, state := range []State{Active, Stale} {
+			checked := checkerOf(files{"a.css": c.now}).Check(Memory{State: state, Citations: citations})
+			assert.Equal(t, c.want, checked.State, name)
+		}
+	}
+}
+
 func TestBadCitationsAreRefused(t *testing.T) {
 	citer := citerOf(files{"cart.go": cart, "logo.png": "\x00\x01", "empty": ""})
 	for place, cause := range map[string]string{

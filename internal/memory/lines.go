@@ -46,10 +46,13 @@ func (l lines) hash() (sum uint64) {
 	return sum
 }
 
-// context hashes the nearest lines with text, from an index in the direction of step.
-func (l lines) context(from, step int) uint64 {
+// context hashes the lines around a citation, from an index in the direction of step.
+func (l lines) context(from, step int) uint64 { return l.nearest(contextLines, from, step) }
+
+// nearest hashes up to count lines with text, from an index in the direction of step.
+func (l lines) nearest(count, from, step int) uint64 {
 	var nearest lines
-	for i := from; i >= 0 && i < len(l) && len(nearest) < contextLines; i += step {
+	for i := from; i >= 0 && i < len(l) && len(nearest) < count; i += step {
 		if l[i] != blank {
 			nearest = append(nearest, l[i])
 		}
@@ -101,5 +104,48 @@ func (l lines) find(c Citation) (_ Citation, sides int, found bool) {
 	if len(starts) < c.Copies && sides < 2 {
 		return c, 0, false // A copy has gone, and it may be the one that was cited.
 	}
+	if !l.isOriginal(c, best) {
+		return c, 0, false
+	}
 	return l.anchor(c, best), sides, true
+}
+
+// hasContext is true also for a context that the file's edge cut short, once lines have been added beyond it.
+func (l lines) hasContext(context uint64, from, step int) bool {
+	return l.context(from, step) == context || l.nearest(1, from, step) == context
+}
+
+// isOriginal tells the cited lines from others that only read the same. Lines have moved only if some of their context
+// moved with them, and the rest of it did not stay behind around other lines.
+func (l lines) isOriginal(c Citation, start int) bool {
+	keptBefore := l.hasContext(c.Before, start-1, -1)
+	keptAfter := l.hasContext(c.After, start+c.Count, 1)
+	hasMoved := start+1 != c.Line
+	switch {
+	case keptBefore && keptAfter:
+		return true
+	case hasMoved && !keptBefore && l.sidesKept(c, start) == 0: // A file's last line is often a mere closing brace.
+		return false
+	}
+	// neighbour is the next line on the side that was kept. Such a line, a closing brace for one, proves nothing if the
+	// old place has it too.
+	neighbour := func(at int) uint64 {
+		if keptBefore {
+			return l.nearest(1, at-1, -1)
+		}
+		return l.nearest(1, at+c.Count, 1)
+	}
+	own := neighbour(start)
+	hasNoProof := !keptBefore && !keptAfter || hasMoved && own == blank
+	for other := 0; other+c.Count <= len(l); other++ {
+		if l[other] == blank || max(other-start, start-other) <= c.Count {
+			continue
+		}
+		stayedBehind := !keptBefore && c.Before != blank && l.hasContext(c.Before, other-1, -1) ||
+			!keptAfter && c.After != blank && l.hasContext(c.After, other+c.Count, 1)
+		if stayedBehind && (hasNoProof || neighbour(other) == own) {
+			return false
+		}
+	}
+	return true
 }

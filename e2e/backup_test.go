@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,7 +58,12 @@ func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 		publishedLater := w.submit("Price the pears", setPrice("3"), passing.Then(Bash("echo once > pears.txt")),
 			Say("Done."))
 		w.waitLogged(publishedLater, "assistant.turn_end", 1)
-		queued := w.submit("Price the plums", setPrice("3"), Say("Done."))
+		w.model.Script("Price the plums", Bash("cat /handoff/attachments/*/plums.txt > price.txt"), Say("Done."))
+		queued := w.checkoutOf(w.repo.GitURL(w.writer)).delegate("Price the plums",
+			saveOutside(t, "plums.txt", "3\n"), saveOutside(t, "shot.png", screenshot(t))).ID
+		w.must(http.MethodPost, "/api/repos/"+repoName+"/memories",
+			object{"fact": "Prices are whole.", "citations": []string{"price.txt:1"}}, nil)
+		facts := w.memories(repoName)
 
 		file := filepath.Join(t.TempDir(), "nightly")
 		w.mustRunCommand("backup", file)
@@ -87,6 +93,12 @@ func TestTasksThatRanDuringABackupFinishAfterARestore(t *testing.T) {
 				assert.Equal(t, before.HeadSHA, done.HeadSHA)
 			}
 		}
+		assert.Equal(t, []apiMemory{{facts[0].ID, "Prices are whole.", "active", []string{"price.txt:1"}, false}},
+			w.memories(repoName))
+		plums := w.model.Requests("Price the plums")
+		require.Len(t, plums, 4, "the task ran before and after the restore")
+		require.Len(t, plums[3].Images(), 1)
+		assert.Equal(t, screenshot(t), string(plums[3].Images()[0].Data))
 		assert.Len(t, w.repo.PullRequests(), 3)
 		assert.Len(t, w.repo.Branches(), 4)
 		assert.Len(t, w.model.Requests("Price the apples"), 3, "only the unanswered call is made again")

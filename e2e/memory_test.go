@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -61,7 +62,9 @@ func TestALessonFromReviewReachesTheNextTaskUntilItsLinesChange(t *testing.T) {
 	assert.NotContains(t, systemOf("Look before the merge"), lesson)
 
 	require.NoError(t, w.repo.MarkReady(w.writer, delivered.PullRequest.Number))
-	require.NoError(t, w.repo.Merge(w.writer, delivered.PullRequest.Number))
+	// A squash leaves the task's own commits out of the base.
+	merge := fmt.Sprintf("/pulls/%d/merge", delivered.PullRequest.Number)
+	require.NoError(t, w.repo.Call(w.writer, http.MethodPut, merge, object{"merge_method": "squash"}, nil))
 	w.waitTask(first, func(t apiTask) bool { return t.Phase == "merged" })
 	commit := func(label string) {
 		_, err := w.repo.Commit(w.writer, "main", "Edit the label", map[string]string{"label.txt": label})
@@ -163,4 +166,15 @@ func TestWritersCurateThePlainRepositorysMemoryAndExportIt(t *testing.T) {
 	for _, action := range []string{"proposed", "activated", "edited", "exported", "deleted"} {
 		assert.Contains(t, string(audit), `"memory.`+action+`"`)
 	}
+}
+
+func TestATasksPageMasksAProposalsValueThatBecameASecret(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve().enable(nil)
+	id := w.submit("Fix the price", Together(setPrice("3"), remember("The till is open-sesame-42.", "price.txt:1")),
+		Say("Fix the price"))
+	w.waitIdle(id, "in_review")
+	w.must(http.MethodPut, "/api/repos/"+repoName+"/secrets/TILL", object{"value": "open-sesame-42"}, nil)
+	page := w.signInBy(w.server)("/tasks/" + id)
+	assert.Contains(t, page, "The till is ***.")
 }

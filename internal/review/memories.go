@@ -71,6 +71,26 @@ func (s *Memories) List(ctx context.Context, name string) (r Remembered, err err
 	return r, s.Store.RecordChecks(ctx, r.Repo.Name, checks)
 }
 
+// Proposals returns the facts that a merge of the task would make active, with today's secrets masked.
+func (s *Memories) Proposals(ctx context.Context, t task.Task) (memory.List, error) {
+	proposals, err := s.Store.Proposals(ctx, t)
+	if err != nil || len(proposals) == 0 {
+		return nil, err
+	}
+	repo, err := s.Repositories.OfTask(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	mask, err := s.Settings.Masker(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for i := range proposals {
+		proposals[i].Fact = mask(proposals[i].Fact)
+	}
+	return proposals, nil
+}
+
 func (s *Memories) repository(ctx context.Context, name string) (store.Repository, policy.Decision, error) {
 	repo, err := s.Repositories.Repository(ctx, name)
 	if err != nil {

@@ -25,6 +25,7 @@ func Route(routes *httpx.Routes, config Config) {
 	resources := resource.New(services)
 
 	taskPage := &taskHandlers{
+		memories:  services.Memories,
 		store:     services.Store,
 		tasks:     services.Tasks,
 		review:    services.Review,

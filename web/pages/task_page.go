@@ -21,6 +21,7 @@ type taskHandlers struct {
 	store     *store.Store
 	tasks     *delegate.Tasks
 	review    *review.Service
+	memories  *review.Memories
 	resources *resource.Service
 	html      *Renderer
 	feeds     *stream.Feeds[liveState]
@@ -65,7 +66,7 @@ type taskState struct {
 func (h *taskHandlers) stateOf(c *gin.Context, t task.Task) taskState {
 	v := httpx.VisitorOf(c)
 	state := taskState{Task: t, CSRF: v.CSRF(), Visitor: v, ReviewBox: h.reviewBoxOf(c, t)}
-	state.Proposals = func() (memory.List, error) { return h.store.Proposals(c.Request.Context(), t) }
+	state.Proposals = func() (memory.List, error) { return h.memories.Proposals(c.Request.Context(), t) }
 	for _, action := range h.resources.TaskActions() {
 		if state.Visitor.CanWrite() && action.Offered(t) {
 			state.Buttons = append(state.Buttons, button{action.Name, action.Label})

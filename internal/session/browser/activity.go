@@ -53,12 +53,12 @@ func keepLine(lines *[]string, line string) {
 
 func (a *activity) note(event message) {
 	var p struct {
-		Type, Message, RequestID, ErrorText string
-		Canceled                            bool
-		Args                                []remoteValue
-		ExceptionDetails                    exception
-		Request                             struct{ Method, URL string }
-		Response                            struct{ Status int }
+		Type, RequestID, ErrorText string
+		Canceled                   bool
+		Args                       []remoteValue
+		ExceptionDetails           exception
+		Request                    struct{ Method, URL string }
+		Response                   struct{ Status int }
 	}
 	_ = json.Unmarshal(event.Params, &p) // Other events use some of these names for other types.
 	a.mu.Lock()
@@ -69,7 +69,9 @@ func (a *activity) note(event message) {
 	case "Runtime.exceptionThrown":
 		a.log("error", p.ExceptionDetails.Error())
 	case "Page.javascriptDialogOpening":
-		keepLine(&a.news, fmt.Sprintf("A dialog (%s) was accepted: %s", p.Type, p.Message))
+		if p.Type == leavePrompt {
+			keepLine(&a.news, "The page asked whether to leave it, and that was accepted.")
+		}
 	case "Network.requestWillBeSent":
 		if len(a.pending) < maxLines && !strings.HasPrefix(p.Request.URL, "data:") {
 			a.pending[p.RequestID] = untrusted.Line(p.Request.Method+" "+p.Request.URL, maxLineRunes)

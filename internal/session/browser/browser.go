@@ -66,6 +66,7 @@ type Browser struct {
 	// tabs holds the open tabs, oldest first. The tools work on the last.
 	tabs     []*tab
 	activity *activity
+	dialogs  *dialogs
 	// width and height are the viewport's, if the agent has chosen them.
 	width, height int
 }
@@ -86,8 +87,9 @@ func (b *Browser) stop() {
 	b.tabs = nil
 }
 
-// use runs a tool on the current tab. It starts Chromium if that is not running.
-func (b *Browser) use(ctx context.Context, run func(context.Context, *tab) error) error {
+// use runs a tool on the current tab. It starts Chromium if that is not running. If a dialog opens meanwhile, that
+// is the error.
+func (b *Browser) use(ctx context.Context, endsDialog bool, run func(context.Context, *tab) error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, callLimit, errStuck)
@@ -98,9 +100,21 @@ func (b *Browser) use(ctx context.Context, run func(context.Context, *tab) error
 			return err
 		}
 	}
-	current, err := b.currentTab(ctx)
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	b.dialogs.watch(interrupt)
+	var err error
+	current := &tab{browser: b}
+	if open := b.dialogs.oldest(); open == nil {
+		current, err = b.currentTab(ctx)
+	} else if !endsDialog {
+		return errors.New("nothing was done. " + open.Error())
+	}
 	if err == nil {
 		err = run(ctx, current)
+	}
+	if opened, ok := errors.AsType[*dialog](context.Cause(ctx)); ok {
+		return opened
 	}
 	if errors.Is(err, errStuck) {
 		b.stop()
@@ -119,16 +133,13 @@ func (b *Browser) start(ctx context.Context) error {
 	seen := newActivity()
 	b.devtools = connection
 	b.activity = seen
+	open := &dialogs{}
+	b.dialogs = open
 	go connection.read(func(event message) {
 		seen.note(event)
-		if event.Method == "Page.javascriptDialogOpening" { // An open dialog would block every later command.
-			go func() {
-				accept := object{"accept": true}
-				_ = connection.call(context.Background(), event.SessionID, "Page.handleJavaScriptDialog", accept, nil)
-			}()
-		}
+		open.note(connection, event)
 	})
-	err = connection.call(ctx, "", "Browser.getVersion", nil, nil)
+	err = connection.call(ctx, "", "Target.setAutoAttach", holdNewTabs, nil)
 	if err == nil || !connection.hasEnded() {
 		return err
 	}
@@ -165,10 +176,13 @@ func (b *Browser) currentTab(ctx context.Context) (*tab, error) {
 			continue
 		}
 		added := &tab{browser: b, id: id}
-		if err := added.attach(ctx); err != nil {
+		err := added.attach(ctx)
+		if added.session != "" { // A dialog may have interrupted the wait, but the commands have been sent.
+			b.tabs = append(b.tabs, added)
+		}
+		if err != nil {
 			return nil, err
 		}
-		b.tabs = append(b.tabs, added)
 	}
 	return b.tabs[len(b.tabs)-1], nil
 }

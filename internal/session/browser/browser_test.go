@@ -68,11 +68,19 @@ const shop = `<!doctype html><title>Shop</title><h1>The shop</h1>
   onclick="confirm('Sure?') && fetch('/price').then(r => r.text()).then(t => this.innerText = t)">Buy</button>
 <a href="/help" target="_blank">Help</a><script>console.log("ready", 1); missing()</script>`
 
+const insistent = `<!doctype html><h1></h1><a href="/ask" target="_blank">Again</a><script>
+let given; while (!given) given = prompt("Your name?")
+document.querySelector("h1").innerText = "Hello, " + given
+onbeforeunload = event => event.preventDefault()</script>`
+
 func TestTheToolsDriveChromium(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/" {
+		switch r.URL.Path {
+		case "/":
 			_, _ = io.WriteString(w, shop)
-		} else {
+		case "/ask":
+			_, _ = io.WriteString(w, insistent)
+		default:
 			_, _ = io.WriteString(w, "Served "+r.URL.Path)
 		}
 	}))
@@ -113,6 +121,7 @@ func TestTheToolsDriveChromium(t *testing.T) {
 	assert.Contains(t, call("console_messages", nil), "[log] ready 1")
 	assert.Contains(t, call("click", object{"target": ref(`button "Framed"`)}), "Framed done")
 	assert.Contains(t, call("click", object{"ref": ref(`button "Buy"`)}), "Sure?")
+	call("handle_dialog", object{"accept": true})
 	call("wait_for", object{"text": "Served /price"})
 	assert.Contains(t, call("network_requests", nil), "/price => 200")
 	call("hover", object{"target": "h1"})
@@ -143,6 +152,21 @@ func TestTheToolsDriveChromium(t *testing.T) {
 	assert.ErrorContains(t, err, "nothing is not defined")
 	_, err = try("navigate", object{"url": "file://" + temp})
 	assert.ErrorContains(t, err, "give an http URL")
+
+	_, err = try("handle_dialog", object{"accept": true})
+	assert.ErrorContains(t, err, "no dialog is open")
+	const asked = `dialog (prompt): "Your name?"`
+	assert.Contains(t, call("navigate", object{"url": site.URL + "/ask"}), asked)
+	_, err = try("take_screenshot", nil)
+	assert.ErrorContains(t, err, asked)
+	assert.Contains(t, call("handle_dialog", object{"accept": false}), asked)
+	assert.Contains(t, call("handle_dialog", object{"accept": true, "promptText": "Ada"}), "Hello, Ada")
+	assert.Contains(t, call("click", object{"target": "a"}), asked, "a new tab asks too")
+	assert.Contains(t, call("handle_dialog", object{"accept": true, "promptText": "Bo"}), "Hello, Bo")
+	call("click", object{"target": "h1"}) // Only a page that has been used may ask whether to leave it.
+	assert.Contains(t, call("navigate", object{"url": site.URL + "/help"}), "Served /help")
+	assert.Contains(t, call("evaluate", object{"function": "() => alert('Hi')"}), `dialog (alert): "Hi"`)
 	call("close", nil)
+	assert.Contains(t, call("take_screenshot", nil), "No page is loaded")
 	assert.Contains(t, call("snapshot", nil), "about:blank", "the next call starts another browser")
 }

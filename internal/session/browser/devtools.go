@@ -87,6 +87,13 @@ func (d *devtools) hasEnded() bool {
 	}
 }
 
+// send sends a command, and does not wait for its reply.
+func (d *devtools) send(session, method string, params object) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	_ = d.call(ended, session, method, params, nil)
+}
+
 // call sends a command to a tab's session, or to the browser if session is empty. result may be nil.
 func (d *devtools) call(ctx context.Context, session, method string, params object, result any) error {
 	reply := make(chan message, 1)

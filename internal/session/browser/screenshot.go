@@ -29,6 +29,9 @@ func (t *tab) screenshot(ctx context.Context, in arguments) ([]sdk.Content, erro
 	}
 	params := object{"format": format}
 	note := "The file is outside the repository. Copy it there only if it belongs in your change."
+	if t.isTrue(ctx, `location.href == "about:blank"`) {
+		note = "No page is loaded, so the picture is blank. Navigate first. " + note
+	}
 	if in.FullPage || in.target() != "" {
 		area, err := t.area(ctx, in.target())
 		if err != nil {

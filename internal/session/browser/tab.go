@@ -42,7 +42,6 @@ func (t *tab) attach(ctx context.Context) error {
 	t.session = attached.SessionID
 	// With a cache, the page would not show the agent's latest edit.
 	return errors.Join(
-		t.call(ctx, "Page.enable", nil, nil),
 		t.call(ctx, "Runtime.enable", nil, nil),
 		t.call(ctx, "Network.enable", nil, nil),
 		t.call(ctx, "Network.setCacheDisabled", object{"cacheDisabled": true}, nil),

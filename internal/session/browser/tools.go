@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,8 @@ type arguments struct {
 	URL, Text, TextGone, Key, Button, Function, Filename string
 	// Ref is what older versions of Playwright's server call Target.
 	Target, Ref                   string
+	PromptText                    string
+	Accept                        bool
 	Values                        []string
 	Submit, DoubleClick, FullPage bool
 	Width, Height                 int
@@ -31,7 +34,9 @@ type tool struct {
 	required, optional []string
 	// readOnly is for a tool that only looks. Such calls may run in any order, so navigating is not one.
 	readOnly bool
-	run      handler
+	// endsDialog is for a tool that may run while a dialog is open. It then gets a tab without a page.
+	endsDialog bool
+	run        handler
 }
 
 var schemas = map[string]object{
@@ -45,6 +50,8 @@ var schemas = map[string]object{
 	"filename":    {"type": "string", "description": "Such as before.png"},
 	"values":      {"type": "array", "items": object{"type": "string"}},
 	"submit":      {"type": "boolean", "description": "Press Enter afterwards"},
+	"accept":      {"type": "boolean"},
+	"promptText":  {"type": "string"},
 	"doubleClick": {"type": "boolean"},
 	"fullPage":    {"type": "boolean"},
 	"width":       {"type": "integer"},
@@ -75,8 +82,12 @@ var tools = []tool{
 		required: []string{"width", "height"}, run: acting((*tab).resize),
 	},
 	{
-		name: "click", description: "Click an element. Dialogs are accepted, and a new tab becomes the current one.",
+		name: "click", description: "Click an element. A new tab becomes the current one.",
 		required: []string{"target"}, optional: []string{"button", "doubleClick"}, run: acting((*tab).click),
+	},
+	{
+		name: "handle_dialog", description: "Answer the open alert, confirm or prompt.", endsDialog: true,
+		required: []string{"accept"}, optional: []string{"promptText"}, run: acting((*tab).handleDialog),
 	},
 	{name: "hover", description: "Point at an element.", required: []string{"target"}, run: acting((*tab).hover)},
 	{
@@ -109,7 +120,7 @@ var tools = []tool{
 		}),
 	},
 	{
-		name: "close", description: "Close the browser, and forget its cookies.",
+		name: "close", description: "Close the browser, and forget its cookies.", endsDialog: true,
 		run: telling(func(t *tab, _ context.Context, _ arguments) (string, error) {
 			t.browser.stop()
 			return "Closed.", nil
@@ -162,10 +173,13 @@ func (b *Browser) run(ctx context.Context, t tool, given json.RawMessage) (conte
 	if err := json.Unmarshal(given, &in); err != nil && len(given) > 0 {
 		return nil, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
 	}
-	err = b.use(ctx, func(ctx context.Context, current *tab) (err error) {
+	err = b.use(ctx, t.endsDialog, func(ctx context.Context, current *tab) (err error) {
 		content, err = t.run(current, ctx, in)
 		return err
 	})
+	if opened, ok := errors.AsType[*dialog](err); ok {
+		return []sdk.Content{&sdk.TextContent{Text: opened.Error()}}, nil
+	}
 	return content, err
 }
 

@@ -46,7 +46,7 @@ func (cfg Config) Window() int {
 		return cfg.ContextWindow
 	}
 	known := cfg.abilities().Window
-	costlyAbove := cfg.listed().LongAbove
+	costlyAbove := catalogue.UsualLongAbove(cfg.seller(), cfg.Model)
 	switch {
 	case known > 0 && costlyAbove >= ampleWindow:
 		return min(known, costlyAbove)

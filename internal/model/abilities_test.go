@@ -78,6 +78,7 @@ func TestAbilities(t *testing.T) {
 		at("", "anthropic", "claude-3-7-sonnet-latest"):                     {200_000, 0, true, false},
 		at("", "anthropic", "claude-fable-9"):                               {200_000, 0, true, true},
 		at("", "openai", "gpt-6.1-sol"):                                     {272_000, 128_000, true, false},
+		at(gatewayURL, "openai", "gpt-5.5"):                                 {272_000, 128_000, true, false},
 		at("https://api.deepseek.com", "openai", "deepseek-v4-pro"):         {1_000_000, 200_000, false, false},
 		at("http://localhost:8000", "openai", "deepseek-v4-pro"):            {128_000, 0, true, false},
 

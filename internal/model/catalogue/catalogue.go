@@ -5,6 +5,7 @@
 package catalogue
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"strings"
@@ -112,6 +113,12 @@ func AbilitiesOf(seller Seller, name string) Abilities { return describe(seller,
 // UsualRates returns what the seller, or else the model's maker, charges for it, or nil. It is not the price on another
 // server, but its proportions are likely to hold there.
 func UsualRates(seller Seller, name string) *Rates { return describe(seller, name).Rates }
+
+// UsualLongAbove returns the size of prompt above which the seller, or else the model's maker, charges more, or zero. A
+// gateway passes that price on.
+func UsualLongAbove(seller Seller, name string) int {
+	return cmp.Or(PriceOf(seller, name).LongAbove, describe(seller, name).LongAbove)
+}
 
 // describe returns a model's entry at a seller, or else at its maker. That suits a model whose weights are not public,
 // which is the same behind any gateway. The limits of other models differ from server to server.

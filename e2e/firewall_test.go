@@ -70,6 +70,7 @@ func TestWebFetchGoesThroughTheFirewall(t *testing.T) {
 	w.waitIdle(id, "in_review")
 	last := w.model.Requests("Read up")[1]
 	assert.Regexp(t, `(?s)^HTTP 403.*Blocked by Handoff's firewall`, last.LastToolResult())
+	assert.Equal(t, 1, strings.Count(last.LastToolResult(), "Trying again will not help"))
 	assert.Regexp(t, `(?s)<surroundings>.*In the working directory: .*"price.txt"`, last.Messages[0].Text)
 	flags := w.flags(id)
 	require.Len(t, flags, 1)

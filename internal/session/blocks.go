@@ -135,6 +135,16 @@ func (w *blockWatch) notice() string {
 		"or say in your answer that you need it."
 }
 
+// markTold keeps the blocks whose reason a result already gives out of the next notice.
+func (w *blockWatch) markTold(result string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.untold = slices.DeleteFunc(w.untold, func(line string) bool {
+		_, reason, _ := strings.Cut(line, ": ")
+		return strings.Contains(result, reason)
+	})
+}
+
 // watchedExecutor attributes firewall blocks to the agent's commands, and appends them to the tool results.
 type watchedExecutor struct {
 	agent.Executor
@@ -155,6 +165,9 @@ func (e watchedExecutor) Run(ctx context.Context, call tool.Call, onOutput func(
 		defer e.blocks.during(requestSource{"the agent's web_fetch", tool.FetchedURL(call.Arguments)})()
 	}
 	result, err := e.Executor.Run(ctx, call, onOutput)
+	if call.Name == tool.WebFetch {
+		e.blocks.markTold(result.Content)
+	}
 	result.Content += e.blocks.notice()
 	return result, err
 }

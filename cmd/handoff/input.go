@@ -40,7 +40,16 @@ func confirm(ctx context.Context, question, flags string) (bool, error) {
 
 // readText returns a prompt or a message for the agent, from the arguments, a file or standard input. what names it in
 // errors.
-func readText(ctx context.Context, what string, words []string, file string) (text string, err error) {
+func readText(ctx context.Context, what string, words []string, file string) (string, error) {
+	text, err := readOptionalText(ctx, what, words, file)
+	if err == nil && text == "" {
+		return "", misuse("the %s is empty; give one as an argument, with --from-file, or on standard input", what)
+	}
+	return text, err
+}
+
+// readOptionalText is readText for a text that may be empty.
+func readOptionalText(ctx context.Context, what string, words []string, file string) (text string, err error) {
 	text = strings.Join(words, " ")
 	switch {
 	case file != "" && len(words) > 0:
@@ -56,7 +65,7 @@ func readText(ctx context.Context, what string, words []string, file string) (te
 	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
 		return "", misuse("the %s is binary or UTF-16; save it as UTF-8", what)
 	case strings.TrimSpace(untrusted.Visible(text)) == "":
-		return "", misuse("the %s is empty; give one as an argument, with --from-file, or on standard input", what)
+		return "", nil
 	}
 	return strings.TrimSpace(text), nil
 }

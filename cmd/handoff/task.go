@@ -46,7 +46,11 @@ func taskSteerCommand() *cobra.Command {
 		StringVarP(&file, "from-file", "F", "", "read the message from a `file`, or with - from standard input")
 	attached.register(command.Flags())
 	return onTask(command, func(ctx context.Context, c *console, t client.Task) error {
-		message, err := readText(ctx, "message", command.Flags().Args()[1:], file)
+		read := readText
+		if len(attached) > 0 {
+			read = readOptionalText
+		}
+		message, err := read(ctx, "message", command.Flags().Args()[1:], file)
 		if err != nil {
 			return err
 		}

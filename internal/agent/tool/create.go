@@ -3,7 +3,6 @@ package tool
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 )
@@ -54,7 +53,7 @@ func (l *Local) writeNew(p location, text string) error {
 		return err
 	}
 	_, err = file.WriteString(text)
-	l.seen.add(p, file)
+	l.seen.addAll(p, file)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return p.explain(err)
 	}
@@ -62,10 +61,10 @@ func (l *Local) writeNew(p location, text string) error {
 }
 
 // replacementOf returns the content that gives a file a whole new text. It refuses a file that the model has not seen
-// as it is now, since the model would not know what it destroys.
+// whole as it is now, since the model would not know what it destroys.
 func (l *Local) replacementOf(f *textFile, text string) (string, error) {
-	if !l.seen.has(f.location, f.info) {
-		return "", f.explain(fs.ErrExist)
+	if err := l.seen.requireAll(f.location, f.info); err != nil {
+		return "", err
 	}
 	content, err := newDocument(f.content).rewrite(text)
 	if err != nil {

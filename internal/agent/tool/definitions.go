@@ -60,7 +60,7 @@ var builtins = []builtin{
 	{Definition{
 		Name:        "create",
 		EditsFiles:  true,
-		Description: "Create a file and its directories, or replace one that you have viewed.",
+		Description: "Create a file and its directories, or replace one that you have viewed whole.",
 		Schema: json.RawMessage(`{"type":"object","required":["path","file_text"],"properties":{
 			"path":{"type":"string"},
 			"file_text":{"type":"string"}}}`),

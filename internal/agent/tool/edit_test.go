@@ -44,6 +44,30 @@ func TestCreateReplacesOnlyAFileThatTheModelHasSeenAsItIs(t *testing.T) {
 	assert.Equal(t, "2", b.read("own.txt"))
 }
 
+func TestAFileIsReplacedOnlyOnceAllOfItHasBeenViewed(t *testing.T) {
+	b := newBench(t, files{"a.txt": "1\n2\n3\n4\n", "wide.txt": strings.Repeat("x", 20_000), "empty": ""})
+	replace := func(path string) args { return args{"path": path, "file_text": "new\n"} }
+	view := func(first, last int) { b.ok("view", args{"path": "a.txt", "view_range": []int{first, last}}) }
+	view(1, 2)
+	view(4, 4)
+	b.fails("view", args{"path": "a.txt", "view_range": []int{9, 9}})
+	assert.Contains(t, b.fails("create", replace("a.txt")), "3 of its 4 lines in full; view the rest first, from line 3")
+	assert.Contains(t, b.fails("apply_patch", args{"input": "*** Begin Patch\n*** Add File: a.txt\n+new\n*** End Patch"}),
+		"from line 3")
+	b.ok("edit", args{"path": "a.txt", "old_str": "1", "new_str": "0\n1"})
+	view(3, 5)
+	assert.Contains(t, b.fails("create", replace("a.txt")), "from line 1", "views of another version do not count")
+	view(1, 3)
+	b.ok("create", replace("a.txt"))
+
+	b.ok("view", args{"path": "wide.txt"})
+	b.fails("create", replace("wide.txt"))
+	b.ok("view", args{"path": "wide.txt", "forceReadLargeFiles": true})
+	b.ok("create", replace("wide.txt"))
+	b.ok("view", args{"path": "empty"})
+	b.ok("create", replace("empty"))
+}
+
 func TestEditReplacesEveryMatch(t *testing.T) {
 	b := newBench(t, files{"a.txt": "aaa x\r\nkeep\naa\n"})
 	edit := args{"path": "a.txt", "old_str": "aa", "new_str": "b\nc"}

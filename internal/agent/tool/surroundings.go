@@ -16,9 +16,10 @@ const Surroundings = "surroundings"
 const maxTopEntries = 60
 
 // toolchains are the programs whose presence decides how a model builds and tests. Their versions are left out, since
-// asking for them would take longer than the rest of a task's start.
+// asking for them would take longer than the rest of a task's start. Docker is left out, since a sandbox can have its
+// client but never its daemon.
 var toolchains = strings.Fields(
-	"bun bundle cargo clang cmake composer deno docker dotnet gcc go gradle java make mvn " +
+	"bun bundle cargo clang cmake composer deno dotnet gcc go gradle java make mvn " +
 		"node npm php pip pnpm poetry python python3 ruby swift uv yarn",
 )
 

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 )
 
 const maxEditBytes = 16 << 20
@@ -49,8 +48,8 @@ func (l *Local) save(f *textFile, content string) error {
 	if err := overwrite(f.file, content); err != nil {
 		return f.explain(errors.Join(err, overwrite(f.file, f.content)))
 	}
-	if l.seen.has(f.location, f.info) {
-		l.seen.add(f.location, f.file)
+	if l.seen.requireAll(f.location, f.info) == nil {
+		l.seen.addAll(f.location, f.file)
 	}
 	return nil
 }
@@ -60,22 +59,6 @@ func overwrite(file *os.File, content string) error {
 		return err
 	}
 	return file.Truncate(int64(len(content)))
-}
-
-// seenFiles remembers the files that the model has viewed or written, as they were then.
-type seenFiles struct{ byPath sync.Map }
-
-func (s *seenFiles) add(p location, file *os.File) {
-	if info, err := file.Stat(); err == nil {
-		s.byPath.Store(p.absolute(), info)
-	}
-}
-
-// has reports whether the model has seen a file as it is now.
-func (s *seenFiles) has(p location, now fs.FileInfo) bool {
-	stored, _ := s.byPath.Load(p.absolute())
-	then, ok := stored.(fs.FileInfo)
-	return ok && os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime())
 }
 
 func (p location) absolute() string { return filepath.Join(p.dir, p.rel) }

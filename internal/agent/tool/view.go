@@ -67,8 +67,11 @@ func (l *Local) view(in invocation) (string, error) {
 	if bytes.HasPrefix(start, []byte(byteOrderMark)) {
 		_, _ = reader.Discard(len(byteOrderMark))
 	}
-	l.seen.add(p, file)
-	return want.read(in.ctx, reader, info.Size() <= maxCountedBytes)
+	text, shown, err := want.read(in.ctx, reader, info.Size() <= maxCountedBytes)
+	if err == nil {
+		l.seen.add(p, info, shown)
+	}
+	return text, err
 }
 
 func newPage(lines []int, large bool) (page, error) {
@@ -89,9 +92,10 @@ func newPage(lines []int, large bool) (page, error) {
 	return p, nil
 }
 
-func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (string, error) {
+func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (string, shownLines, error) {
 	var text strings.Builder
 	var line []byte
+	var uncut []int
 	total := 0
 	shown := 0
 	for countAll || total <= p.last {
@@ -102,7 +106,7 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 			break
 		}
 		if err != nil {
-			return "", err
+			return "", shownLines{}, err
 		}
 		total++
 		if total < p.first || total > p.last {
@@ -115,13 +119,17 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 		}
 		text.WriteString(numbered)
 		shown = total
+		if len(line) <= p.lineBytes {
+			uncut = append(uncut, total)
+		}
 	}
 
 	switch {
 	case total == 0:
-		return "[The file is empty.]", nil
+		return "[The file is empty.]", shownLines{}, nil
 	case shown == 0:
-		return "", fmt.Errorf("view_range starts at line %d, but the file ends at line %d", p.first, total)
+		return "", shownLines{},
+			fmt.Errorf("view_range starts at line %d, but the file ends at line %d", p.first, total)
 	case !utf8.ValidString(text.String()):
 		text.WriteString("[Not UTF-8: \uFFFD stands for other bytes. " +
 			"edit keeps them, but old_str cannot include them.]\n")
@@ -131,7 +139,7 @@ func (p page) read(ctx context.Context, reader *bufio.Reader, countAll bool) (st
 	} else if shown < total {
 		fmt.Fprintf(&text, "[Lines %d-%d of a huge file. Next: view_range [%d, -1].]", p.first, shown, shown+1)
 	}
-	return text.String(), nil
+	return text.String(), shownLines{uncut, total}, nil
 }
 
 // nextLine appends at most limit bytes of the next line to line, without its ending, and skips the rest.

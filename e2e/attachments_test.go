@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/png"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,7 +50,8 @@ func TestAttachmentsReachTheAgentOnAnyWorker(t *testing.T) {
 		return modeltest.Bash("cat " + strings.Join(paths, " ") + "; touch " + paths[0] + "; git status --short")
 	})
 	w.model.Script("Fix the crash",
-		readAll, modeltest.Call("ask_user", modeltest.Args{"question": "Is there more?"}), readAll, modeltest.Say("Done."))
+		readAll, modeltest.Call("ask_user", modeltest.Args{"question": "Is there more?"}), readAll, modeltest.Say("Done."),
+		modeltest.Say("Seen."))
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	id := c.delegate("Fix the crash",
 		saveOutside(t, "shot.png", screenshot(t)), saveOutside(t, "app.log", "first "+modeltest.APIKey+"\n")).ID
@@ -66,6 +68,29 @@ func TestAttachmentsReachTheAgentOnAnyWorker(t *testing.T) {
 	assert.Contains(t, last.ToolResults()[1], "Yes, this")
 	assert.Contains(t, last.LastToolResult(), "first ***\nsecond\n")
 	assert.Len(t, last.Messages[0].Images, 1)
+
+	w.waitIdle(id, "in_review")
+	c.succeeds("task", "steer", id, saveOutside(t, "alone.log", "third\n"))
+	w.eventually("the file without a text", func() bool { return strings.Contains(w.log(id), "alone.log") })
+}
+
+func TestTheSecondOpinionGetsTheAttachmentsAndTheCitedPictures(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve().enable(nil)
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"enabled_tools": withSecondOpinion}, nil)
+	w.model.Script(firstLook,
+		onAttachedText(func(paths []string) modeltest.Step { return modeltest.Bash("cat " + paths[0]) }),
+		modeltest.Call("submit_review", modeltest.Args{"findings": []modeltest.Args{}}))
+	w.model.Script("Fix the crash", modeltest.Bash("cp /handoff/attachments/*/shot.png after.png; echo >> after.png"),
+		modeltest.Say("Mend it\n\n![After](after.png)"))
+	id := w.checkoutOf(w.repo.GitURL(w.writer)).delegate("Fix the crash",
+		saveOutside(t, "shot.png", screenshot(t)), saveOutside(t, "app.log", "the trace\n")).ID
+	w.waitIdle(id, "in_review")
+
+	reviewer := w.model.Requests(firstLook)[1]
+	assert.Len(t, reviewer.Images(), 2)
+	assert.Regexp(t, `shot.png is number 1 .*\n.*"After" \(the author's picture\) is number 2`, reviewer.Prompt())
+	assert.Contains(t, reviewer.LastToolResult(), "the trace")
 }
 
 func TestRunKeepsItsAttachmentsForAResume(t *testing.T) {

@@ -46,6 +46,7 @@ func TestAReviewerSeesBeforeAndAfter(t *testing.T) {
 		Together(Bash("sed -i s/red/blue/ shop.html"), open, shoot("after.png")),
 		Bash("cp /tmp/screenshots/after.png wanted.png"),
 		browse("navigate", Args{"url": w.server.url() + "/healthz"}),
+		Say("Make the title blue\n\n![Before](before.png) ![After](afer.png)"),
 		Say("Make the title blue\n\n![Before](before.png) ![After](/tmp/screenshots/after.png) "+
 			"![Lost](elsewhere/after.png) `![Code](before.png)`"),
 		Bash("sed -i s/blue/green/ shop.html; rm -rf /tmp/screenshots"),
@@ -60,6 +61,7 @@ func TestAReviewerSeesBeforeAndAfter(t *testing.T) {
 	assert.NotEqual(t, seen[0], seen[1])
 	assert.Contains(t, requests[5].LastToolResult(), "ERR_CONNECTION_REFUSED",
 		"the host's localhost is not the sandbox's")
+	assert.Contains(t, requests[6].LastUserMessage(), `do not exist: ["afer.png"]`)
 	assert.NotContains(t, w.log(id), "task.firewall_blocked", "no request of the browser's reaches the firewall")
 
 	_, diff := w.call(http.MethodGet, "/api/agents/tasks/"+id+"/diff", nil)
@@ -78,7 +80,7 @@ func TestAReviewerSeesBeforeAndAfter(t *testing.T) {
 	w.must(http.MethodPost, "/api/agents/tasks/"+id+"/messages", object{"prompt": "Green"}, nil)
 	w.eventually("the second summary", func() bool { return w.pictures(id)[0].Caption == "At first" })
 	assert.Equal(t, []citedPicture{{pictures[0].ID, "At first", true}, {pictures[1].ID, "After", true}}, w.pictures(id))
-	assert.Equal(t, seen, w.model.Requests("Make it blue")[6].Images())
+	assert.Equal(t, seen, w.model.Requests("Make it blue")[7].Images())
 }
 
 func TestALocalSessionKeepsItsImages(t *testing.T) {

@@ -50,8 +50,12 @@ type conversation struct {
 	// measured is the provider's token count for the first measuredLength messages.
 	measured       int64
 	measuredLength int
+	// wasSentBack means that Config.CheckAnswer has rejected an answer to the latest request.
+	wasSentBack bool
 	// imageWarning is the latest warning about images that the model does not take.
 	imageWarning string
+	// unreadableWarnings are the warnings so far about images that cannot be decoded.
+	unreadableWarnings []string
 
 	turn  int
 	stage stage
@@ -124,6 +128,9 @@ func (c *conversation) noteWarning(warning event.SessionWarning) {
 	if warning.WarningType == event.WarningImages {
 		c.imageWarning = warning.Message
 	}
+	if warning.WarningType == event.WarningUnreadableImage {
+		c.unreadableWarnings = append(c.unreadableWarnings, warning.Message)
+	}
 }
 
 func (c *conversation) noteServers(report event.MCPServersLoaded) {
@@ -152,12 +159,14 @@ func (c *conversation) addMessage(message event.UserMessage) {
 	switch message.Cause {
 	case event.CauseNotice:
 		c.notices = append(c.notices, message.Content)
+		c.wasSentBack = c.wasSentBack || strings.HasSuffix(message.Content, answerAgain)
 	case event.CauseStopHook:
 		c.stopBlocks++
 	case event.CauseAutopilot:
 		c.continues++
 	case "":
 		c.notices = nil
+		c.wasSentBack = false
 		c.stopBlocks = 0
 		c.continues = 0
 		c.overruled = ""

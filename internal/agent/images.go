@@ -19,20 +19,24 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// What the model reads in place of an image.
+// What the model reads about an image, by its name.
 const (
-	imageDropped    = "[An older image was removed here to save space.]"
-	imageUnseen     = "[An image is here, but you cannot see it. Do not guess what it shows: say so if it matters.]"
-	imageUnreadable = "[An image is here, but it cannot be read.]"
+	imageShown      = "[The image %s is number %d of those shown with this message.]"
+	imageDropped    = "[The image %s was removed here to save space.]"
+	imageUnseen     = "[The image %s is here, but you cannot see it. Do not guess what it shows: say so if it matters.]"
+	imageUnreadable = "[The image %s is here, but it cannot be read.]"
 )
 
 const maxImageName = 300
 
+// imageExtensions mark a file that its sender takes for an image, even if its bytes are not one that models take.
+var imageExtensions = strings.Fields(".png .jpg .jpeg .gif .webp .avif .bmp .heic .tif .tiff")
+
 // imagesOf returns the attachments that are images, without their data. A conversation holds only their IDs.
 func imagesOf(attachments []event.Attachment) (images []model.Image) {
 	for _, attachment := range attachments {
-		if picture.IsType(attachment.MIME) {
-			images = append(images, model.Image{ID: attachment.ID})
+		if picture.IsType(attachment.MIME) || slices.Contains(imageExtensions, strings.ToLower(path.Ext(attachment.Name))) {
+			images = append(images, model.Image{ID: attachment.ID, Name: untrusted.Line(attachment.Name, maxImageName)})
 		}
 	}
 	return images
@@ -84,6 +88,7 @@ func (r *run) send(ctx context.Context, request model.Request, onText func(strin
 	if err := r.sight.load(ctx, r.cfg, messages); err != nil {
 		return model.Reply{}, err
 	}
+	r.warnOfUnreadable(messages)
 	for shown := min(limit, count); ; shown = min(shown-1, 1) {
 		request.Messages = r.sight.withImages(messages, count-shown)
 		reply, err := r.model.Client.Complete(ctx, request, onText)
@@ -149,26 +154,50 @@ func (s *sight) load(ctx context.Context, cfg *Config, messages []model.Message)
 	return nil
 }
 
-// withImages returns the messages as the model gets them, with a sentence for each image that is not sent. The oldest
-// hidden images are among those.
+// warnOfUnreadable tells people, once for each, of their images that cannot be decoded.
+func (r *run) warnOfUnreadable(messages []model.Message) {
+	for _, m := range messages {
+		for _, image := range m.Images {
+			if m.Role != model.RoleUser || image.ID == "" || r.sight.fitted[image.ID].Data != nil {
+				continue
+			}
+			warning := "The model works without " + cmp.Or(image.Name, "an attached image") +
+				", which is damaged or is not PNG, JPEG, GIF or WebP. Attach another copy if it matters."
+			if !slices.Contains(r.conv.unreadableWarnings, warning) {
+				r.record(event.SessionWarning{WarningType: event.WarningUnreadableImage, Message: warning})
+			}
+		}
+	}
+}
+
+// withImages returns the messages as the model gets them. A message's text comes before its images, so it ends with a
+// line for each, in order, which names it or says why it is not sent. The oldest hidden images are not sent.
 func (s *sight) withImages(messages []model.Message, hidden int) []model.Message {
 	messages = slices.Clone(messages)
 	for i, m := range messages {
 		sent := &messages[i]
 		sent.Images = nil
+		var notes []string
 		for _, image := range m.Images {
+			name := cmp.Or(image.Name, "without a name")
 			switch {
 			case image.ID == "":
-				sent.Text = paragraphs(sent.Text, imageDropped)
+				notes = append(notes, fmt.Sprintf(imageDropped, name))
 				continue
 			case hidden > 0:
-				sent.Text = paragraphs(sent.Text, imageUnseen)
+				notes = append(notes, fmt.Sprintf(imageUnseen, name))
 			case s.fitted[image.ID].Data == nil:
-				sent.Text = paragraphs(sent.Text, imageUnreadable)
+				notes = append(notes, fmt.Sprintf(imageUnreadable, name))
 			default:
 				sent.Images = append(sent.Images, s.fitted[image.ID])
+				if m.Role == model.RoleUser { // A tool's result names its own images.
+					notes = append(notes, fmt.Sprintf(imageShown, name, len(sent.Images)))
+				}
 			}
 			hidden--
+		}
+		if len(notes) > 0 {
+			sent.Text = paragraphs(sent.Text, strings.Join(notes, "\n"))
 		}
 	}
 	return messages

@@ -65,6 +65,30 @@ func TestImagesReachTheModelScaledAndSurviveAResume(t *testing.T) {
 	})
 }
 
+func TestImagesAreNamedInOrderAndPeopleAreToldOfUnreadableOnes(t *testing.T) {
+	h := newHarness(t, model.Providers[0], viewShot, modeltest.Say("Seen."), modeltest.Say("Again.")).withImages()
+	shot, err := os.ReadFile(filepath.Join(h.Root, "shot.png"))
+	require.NoError(t, err)
+	attach := func(name, mime string, data []byte) event.Attachment {
+		id, err := h.SaveImage(t.Context(), mime, data)
+		require.NoError(t, err)
+		return event.Attachment{ID: id, MIME: mime, Name: name}
+	}
+	h.log.inbox = []event.Event{event.New(event.UserMessage{Content: "Do the task", Attachments: []event.Attachment{
+		attach("now.png", "image/png", shot), attach("cut.png", "image/png", shot[:50]),
+		attach("wanted.png", "image/png", shot), attach("phone.HEIC", "application/octet-stream", []byte{0}),
+	}})}
+	h.outcome()
+	h.log.send("Look again")
+	h.outcome()
+	assert.Regexp(t, `now.png is number 1 .*\n.*cut.png .*cannot be read.*\n.*wanted.png is number 2 .*\n.*phone.HEIC`,
+		h.lastRequest().Messages[0].Text)
+	warnings := payloads[event.SessionWarning](h.log.stored)
+	require.Len(t, warnings, 2)
+	assert.Contains(t, warnings[0].Message, "cut.png")
+	assert.Contains(t, warnings[1].Message, "phone.HEIC")
+}
+
 func TestOldImagesAreDroppedInBatchesAndPeoplesLast(t *testing.T) {
 	views := modeltest.Together(slices.Repeat([]modeltest.Step{viewShot}, 6)...)
 	h := newHarness(t, model.Providers[0], views, views, views, views, viewShot, modeltest.Say("Done.")).withImages()
@@ -126,4 +150,13 @@ func TestALimitOnImagesPerMinuteIsWaitedOut(t *testing.T) {
 	h := newHarness(t, model.Providers[0], modeltest.Once(limited, modeltest.Say("Done."))).withImages()
 	h.outcome()
 	assert.Len(t, h.lastRequest().Images(), 1)
+}
+
+func TestAFaultyAnswerIsSentBackOnceForEachRequest(t *testing.T) {
+	h := newHarness(t, model.Providers[0], modeltest.Say("1"), modeltest.Say("2"), modeltest.Say("3"), modeltest.Say("4"))
+	h.CheckAnswer = func(context.Context, string) (string, error) { return "A picture is missing.", nil }
+	assert.Equal(t, "2", h.outcome().Answer)
+	assert.Contains(t, h.lastRequest().LastUserMessage(), "A picture is missing.")
+	h.log.send("Once more")
+	assert.Equal(t, "4", h.outcome().Answer)
 }

@@ -18,6 +18,7 @@ const (
 	// blockedMark starts the answer of an agent that could not do its task. The system prompt asks for it.
 	blockedMark = "blocked:"
 
+	answerAgain    = "Then give your whole final answer again."
 	autopilotNudge = "You have not called task_complete. Carry on with the task, " +
 		"or call it now if you are done or blocked."
 )
@@ -43,6 +44,9 @@ func (r *run) judgeStop(ctx context.Context) error {
 	if r.role.quiet || r.cfg.Planning && r.isMain() {
 		return nil
 	}
+	if isSentBack, err := r.checkAnswer(ctx, answer); isSentBack || err != nil {
+		return err
+	}
 	out, err := r.fire(ctx, in)
 	reason := cmp.Or(out.Reason, "A hook says that the work is not finished.")
 	switch {
@@ -59,6 +63,20 @@ func (r *run) judgeStop(ctx context.Context) error {
 		r.role.rewrittenAnswer = out.Response
 	}
 	return nil
+}
+
+// checkAnswer applies Config.CheckAnswer, unless another turn could take the agent past a limit.
+func (r *run) checkAnswer(ctx context.Context, answer string) (isSentBack bool, err error) {
+	isNearLimit := r.limits.warnedOfBudget || r.limits.turns+2 >= r.limits.maxTurns
+	if r.cfg.CheckAnswer == nil || !r.isMain() || r.conv.wasSentBack || isNearLimit {
+		return false, nil
+	}
+	problem, err := r.cfg.CheckAnswer(ctx, answer)
+	if problem == "" || err != nil {
+		return false, err
+	}
+	r.tell(event.CauseNotice, paragraphs(problem, answerAgain))
+	return true, nil
 }
 
 // awaitsCompletion reports whether autopilot is still waiting for the model to call task_complete.

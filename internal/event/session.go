@@ -22,6 +22,9 @@ type SessionWarning struct {
 // WarningImages is the type of the warning that the model does not see the images that it is given.
 const WarningImages = "images"
 
+// WarningUnreadableImage is the type of the warning that an attached image cannot be decoded.
+const WarningUnreadableImage = "unreadable_image"
+
 // SessionError reports a fault.
 type SessionError struct {
 	ErrorType string `json:"errorType"`

@@ -62,7 +62,9 @@ type Message struct {
 // Image is a picture that is small enough to send: a PNG, JPEG, GIF or WebP.
 type Image struct {
 	// ID names the stored attachment, for a caller that loads the rest later. It is never sent.
-	ID   string
+	ID string
+	// Name is for the caller too.
+	Name string
 	MIME string
 	Data []byte
 }

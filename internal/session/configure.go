@@ -52,6 +52,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	}
 	cfg.Surroundings = true
 	cfg.LoadAttachment = c.session.loadAttachment
+	cfg.CheckAnswer = c.session.checkPictures
 	cfg.OnDenied = c.flagDenial
 	cfg.Planning = c.session.task.Planning()
 	// The system prompt stays the same after the approval, so that the model keeps its cache and its reasoning.

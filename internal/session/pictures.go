@@ -31,9 +31,8 @@ var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp"}
 func (s *session) citedPictures(ctx context.Context, summary string) (_ string, cited []task.Picture, err error) {
 	tried := 0
 	summary = untrusted.ReplaceLinks(summary, func(link untrusted.Link) string {
-		file := localFile(link.Destination)
-		isImage := link.IsImage || slices.Contains(imageExtensions, strings.ToLower(path.Ext(file)))
-		if file == "" || !isImage || err != nil {
+		file := pictureFile(link)
+		if file == "" || err != nil {
 			return ""
 		}
 		var id string
@@ -49,6 +48,40 @@ func (s *session) citedPictures(ctx context.Context, summary string) (_ string, 
 		return "(Picture: " + caption + ")"
 	})
 	return summary, cited, err
+}
+
+// checkPictures is the agent's Config.CheckAnswer. It names the cited pictures that do not exist.
+func (s *session) checkPictures(ctx context.Context, summary string) (string, error) {
+	var files, missing []string
+	untrusted.ReplaceLinks(s.mask(summary), func(link untrusted.Link) string {
+		if file := pictureFile(link); file != "" && len(files) < maxCitedPictures {
+			files = append(files, file)
+		}
+		return ""
+	})
+	for _, file := range files {
+		id, err := s.findPicture(ctx, file)
+		if err != nil {
+			return "", fmt.Errorf("looking for the summary's pictures: %w", err)
+		}
+		if id == "" {
+			missing = append(missing, file)
+		}
+	}
+	if len(missing) == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("Your answer cites pictures that do not exist: %.200q. Correct each path, or leave it out.",
+		missing), nil
+}
+
+// pictureFile returns the path of the picture that a link cites, or "" for any other link.
+func pictureFile(link untrusted.Link) string {
+	file := localFile(link.Destination)
+	if link.IsImage || slices.Contains(imageExtensions, strings.ToLower(path.Ext(file))) {
+		return file
+	}
+	return ""
 }
 
 // localFile returns the path that a link's destination names, or "" for a web address.

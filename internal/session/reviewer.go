@@ -45,6 +45,13 @@ func runReviewer(ctx context.Context, s *session, subject opinion.Subject) (even
 	// A copy of the session builds the author's own policy and hooks, around the reviewer's workspace.
 	inFresh := *s
 	inFresh.workspace = &fresh
+	if err := inFresh.placeAttachments(ctx, subject.Attachments); err != nil {
+		return event.Opinion{}, err
+	}
+	if len(subject.Attachments) > 0 {
+		_, folder := fresh.Attachments()
+		subject.AttachmentsNotice = folder.Notice(subject.Attachments).Content
+	}
 	cfg, err := configurer{session: &inFresh}.configureReviewer(ctx, models)
 	if err != nil {
 		return event.Opinion{}, err

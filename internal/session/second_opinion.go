@@ -20,6 +20,8 @@ import (
 const (
 	// maxInterruptedOpinions keeps a reviewer that takes its worker down from using up the task's retries.
 	maxInterruptedOpinions = 2
+	// maxReviewedPictures leaves half of a request's images to those that people sent.
+	maxReviewedPictures = 10
 	// inboxPoll is the fallback for a lost notice of a new message.
 	inboxPoll = 2 * time.Second
 )
@@ -95,6 +97,10 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 		logged.AgentID = event.OpinionAgentPrefix + "interrupted"
 		return failed, o.session.save(ctx, store.Progress{Events: []event.Event{logged}})
 	}
+	subject.Pictures, err = o.pictures(ctx)
+	if err != nil {
+		return event.Opinion{}, fmt.Errorf("reading the cited pictures: %w", err)
+	}
 	subject.Memories, err = recaller{o.session}.forReviewer(ctx, subject.Change.Paths)
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("reading the repository's memory: %w", err)
@@ -147,6 +153,7 @@ func (o secondOpinion) subject(ctx context.Context, past *opinion.Past) (subject
 		Files:       mirror.Tree(ctx, t.HeadSHA),
 		Request:     past.Request(t),
 		Description: attempts[len(attempts)-1].Summary,
+		Attachments: past.Attachments,
 		OthersWork:  t.FollowedSHA,
 	}
 	if subject.OthersWork == "" && t.Adopted() {
@@ -176,6 +183,24 @@ func (o secondOpinion) subject(ctx context.Context, past *opinion.Past) (subject
 		subject.Revision = subject.Change
 	}
 	return subject, nil
+}
+
+// pictures returns the newest of the pictures that the author cited.
+func (o secondOpinion) pictures(ctx context.Context) (pictures []event.Attachment, _ error) {
+	s := o.session
+	shown := s.task.ShownPictures()
+	for _, p := range shown[:min(len(shown), maxReviewedPictures)] {
+		stored, err := s.runner.Store.Attachment(ctx, s.task.ID, p.ID)
+		if err != nil {
+			return nil, err
+		}
+		name := fmt.Sprintf("%q (the author's picture)", p.Caption)
+		if p.Earlier {
+			name = fmt.Sprintf("%q (the author's picture, from before later changes)", p.Caption)
+		}
+		pictures = append(pictures, event.Attachment{ID: p.ID, MIME: stored.MIME, Name: name})
+	}
+	return pictures, nil
 }
 
 // changesSince returns what the task has changed since an earlier look. It leaves out what came from the base.

@@ -43,6 +43,7 @@ func (s Subject) firstMessage(repo *repoconfig.Config, diffBytes int) string {
 	return paragraphs(
 		opening,
 		section("The request", s.request()),
+		section("The request's attachments", s.AttachmentsNotice),
 		section("The author's description", untrusted.Fence(untrusted.Clip(s.Description, maxMessageBytes))),
 		section("Your workspace", s.workspace()),
 		section("Your earlier findings", s.earlierFindings()),

@@ -62,6 +62,11 @@ type Subject struct {
 	// Request holds what people asked for, oldest first.
 	Request     []Message
 	Description string
+	// Attachments came with the request, and AttachmentsNotice says where the reviewer's workspace has them.
+	Attachments       []event.Attachment
+	AttachmentsNotice string
+	// Pictures are the images that the author cited, each named by its caption.
+	Pictures []event.Attachment
 	// Checks are the commands that have passed on the commit.
 	Checks []string
 	// Memories quotes the facts that Handoff remembers about the repository.
@@ -91,8 +96,9 @@ func (r Reviewer) Review(ctx context.Context, subject Subject) (event.Opinion, e
 	model := cfg.MainModel()
 	log.start(describe(cfg.Profile, model, subject))
 	log.send(event.UserMessage{
-		Content: cfg.Redact(subject.firstMessage(cfg.Repo, diffBudget(model))),
-		Source:  event.SourceHandoff,
+		Content:     cfg.Redact(subject.firstMessage(cfg.Repo, diffBudget(model))),
+		Source:      event.SourceHandoff,
+		Attachments: slices.Concat(subject.Attachments, subject.Pictures),
 	})
 	cfg.Repo = cfg.Repo.WithoutOnDemandInstructions() // The message has those that cover the change.
 

@@ -28,6 +28,9 @@ type Past struct {
 	// Interrupted counts the newest runs that never ended, as when their worker died.
 	Interrupted int
 
+	// Attachments are the files that came with people's messages, oldest first.
+	Attachments []event.Attachment
+
 	// superseded are the conclusions before Concluded, oldest first.
 	superseded []event.Opinion
 	messages   []Message
@@ -86,6 +89,11 @@ func (p *Past) addPeoples(e event.Event) {
 	event.On(e, func(message event.UserMessage) {
 		if message.Source == "" {
 			p.messages = append(p.messages, Message{From: from(message.Author), Text: message.Content})
+			for _, a := range message.Attachments {
+				if !slices.Contains(p.Attachments, a) {
+					p.Attachments = append(p.Attachments, a)
+				}
+			}
 		}
 	})
 	event.On(e, func(asked event.InputRequested) { p.question = asked.Question })

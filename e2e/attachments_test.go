@@ -49,9 +49,14 @@ func TestAttachmentsReachTheAgentOnAnyWorker(t *testing.T) {
 	readAll := onAttachedText(func(paths []string) modeltest.Step {
 		return modeltest.Bash("cat " + strings.Join(paths, " ") + "; touch " + paths[0] + "; git status --short")
 	})
-	w.model.Script("Fix the crash",
-		readAll, modeltest.Call("ask_user", modeltest.Args{"question": "Is there more?"}), readAll, modeltest.Say("Done."),
-		modeltest.Say("Seen."))
+	w.model.Script(
+		"Fix the crash",
+		readAll,
+		modeltest.Call("ask_user", modeltest.Args{"question": "Is there more?"}),
+		readAll,
+		modeltest.Say("Done."),
+		modeltest.Say("Seen."),
+	)
 	c := w.checkoutOf(w.repo.GitURL(w.writer))
 	id := c.delegate("Fix the crash",
 		saveOutside(t, "shot.png", screenshot(t)), saveOutside(t, "app.log", "first "+modeltest.APIKey+"\n")).ID

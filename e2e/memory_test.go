@@ -56,7 +56,10 @@ func TestALessonFromReviewReachesTheNextTaskUntilItsLinesChange(t *testing.T) {
 		return strings.Contains(w.repo.PullRequests()[0].Body, "Labels are written in words")
 	})
 	systemOf := func(prompt string) string {
-		w.waitTask(w.submit(prompt, Say("Nothing to do.")), func(apiTask) bool { return len(w.model.Requests(prompt)) > 0 })
+		w.waitTask(
+			w.submit(prompt, Say("Nothing to do.")),
+			func(apiTask) bool { return len(w.model.Requests(prompt)) > 0 },
+		)
 		return w.model.Requests(prompt)[0].System
 	}
 	assert.NotContains(t, systemOf("Look before the merge"), lesson)

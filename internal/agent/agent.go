@@ -92,8 +92,8 @@ type Config struct {
 	MCP *mcp.Pool
 	// MCPMeta, if set, chooses the _meta of each call to an MCP tool.
 	MCPMeta func(context.Context, ToolID, model.ToolCall) (map[string]any, error)
-	// CheckAnswer, if set, returns what the main agent should correct in its final answer, or "". The agent is told once
-	// for each request.
+	// CheckAnswer, if set, returns what the main agent should correct in its final answer, or "".
+	// The agent is told once for each request.
 	CheckAnswer func(ctx context.Context, answer string) (string, error)
 	// SaveImage stores an image that a tool returned, and returns its ID. LoadAttachment returns such an image, or a
 	// file that came with a message. If there is none with the ID, its error wraps fs.ErrNotExist.

@@ -35,7 +35,8 @@ var imageExtensions = strings.Fields(".png .jpg .jpeg .gif .webp .avif .bmp .hei
 // imagesOf returns the attachments that are images, without their data. A conversation holds only their IDs.
 func imagesOf(attachments []event.Attachment) (images []model.Image) {
 	for _, attachment := range attachments {
-		if picture.IsType(attachment.MIME) || slices.Contains(imageExtensions, strings.ToLower(path.Ext(attachment.Name))) {
+		if picture.IsType(attachment.MIME) ||
+			slices.Contains(imageExtensions, strings.ToLower(path.Ext(attachment.Name))) {
 			images = append(images, model.Image{ID: attachment.ID, Name: untrusted.Line(attachment.Name, maxImageName)})
 		}
 	}

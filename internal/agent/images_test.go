@@ -153,7 +153,14 @@ func TestALimitOnImagesPerMinuteIsWaitedOut(t *testing.T) {
 }
 
 func TestAFaultyAnswerIsSentBackOnceForEachRequest(t *testing.T) {
-	h := newHarness(t, model.Providers[0], modeltest.Say("1"), modeltest.Say("2"), modeltest.Say("3"), modeltest.Say("4"))
+	h := newHarness(
+		t,
+		model.Providers[0],
+		modeltest.Say("1"),
+		modeltest.Say("2"),
+		modeltest.Say("3"),
+		modeltest.Say("4"),
+	)
 	h.CheckAnswer = func(context.Context, string) (string, error) { return "A picture is missing.", nil }
 	assert.Equal(t, "2", h.outcome().Answer)
 	assert.Contains(t, h.lastRequest().LastUserMessage(), "A picture is missing.")

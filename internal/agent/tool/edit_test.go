@@ -51,9 +51,16 @@ func TestAFileIsReplacedOnlyOnceAllOfItHasBeenViewed(t *testing.T) {
 	view(1, 2)
 	view(4, 4)
 	b.fails("view", args{"path": "a.txt", "view_range": []int{9, 9}})
-	assert.Contains(t, b.fails("create", replace("a.txt")), "3 of its 4 lines in full; view the rest first, from line 3")
-	assert.Contains(t, b.fails("apply_patch", args{"input": "*** Begin Patch\n*** Add File: a.txt\n+new\n*** End Patch"}),
-		"from line 3")
+	assert.Contains(
+		t,
+		b.fails("create", replace("a.txt")),
+		"3 of its 4 lines in full; view the rest first, from line 3",
+	)
+	assert.Contains(
+		t,
+		b.fails("apply_patch", args{"input": "*** Begin Patch\n*** Add File: a.txt\n+new\n*** End Patch"}),
+		"from line 3",
+	)
 	b.ok("edit", args{"path": "a.txt", "old_str": "1", "new_str": "0\n1"})
 	view(3, 5)
 	assert.Contains(t, b.fails("create", replace("a.txt")), "from line 1", "views of another version do not count")

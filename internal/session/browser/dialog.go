@@ -27,8 +27,11 @@ type dialog struct {
 }
 
 func (d *dialog) Error() string {
-	return fmt.Sprintf("The page waits on a dialog (%s): %q. Answer it with browser_handle_dialog, or use browser_close.",
-		untrusted.Line(d.Type, 20), untrusted.Line(d.Message, maxLineRunes))
+	return fmt.Sprintf(
+		"The page waits on a dialog (%s): %q. Answer it with browser_handle_dialog, or use browser_close.",
+		untrusted.Line(d.Type, 20),
+		untrusted.Line(d.Message, maxLineRunes),
+	)
 }
 
 // dialogs tracks the open dialogs of one Chromium.

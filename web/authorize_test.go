@@ -45,6 +45,7 @@ var routesByPermission = map[accessLevel]string{
 		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,
 		GET /tasks/:id/commits, GET {T}/commits, GET {T}/threads,
 		GET {S}/memory, GET {R}/memories,
+		GET {R}/evals, GET {R}/evals/:name, GET {R}/eval-cases,
 		GET /tasks/:id/files/layout/:layout, GET /tasks/:id/files/lines, GET /tasks/:id/files/image,
 		GET {T}/files,
 		GET /tasks/new/branches, GET {R}/branches,
@@ -72,6 +73,7 @@ var routesByPermission = map[accessLevel]string{
 		POST /tasks/:id/edit-plan, POST {T}/edit-plan, POST /tasks/:id/withdraw-message, POST {T}/withdraw-message,
 		POST {S}/memory, POST {R}/memories, * {R}/memories/:name, POST {R}/memories/:name/accept,
 		POST {R}/memories/export,
+		POST {R}/evals, POST {R}/evals/:name/start, POST {R}/evals/:name/stop, PATCH {R}/eval-cases/:name,
 		POST {T}/update-branch, POST /tasks/:id/update-branch`,
 	repositoryAdmins: `
 		POST {T}/dismiss-request, POST /tasks/:id/dismiss-request,

@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(delegateCommand(), taskCommand(), runCommand(), rewindCommand(), sdkCommand(), checkCommand(),
 		serveCommand(), workerCommand(), doctorCommand(), auditCommand(),
-		backupCommand(), restoreCommand(), loginLinkCommand())
+		evalCommand(), backupCommand(), restoreCommand(), loginLinkCommand())
 	root.AddCommand(sandboxCommands()...)
 	return root
 }

@@ -183,6 +183,7 @@ func (w *worker) handlers(services *app.Services, branches *branch.Opener) map[s
 		store.PollJob:       triggers.RunPoll,
 		store.IssueSyncJob:  triggers.RunIssueSync,
 		store.AutomationJob: services.Automations.RunAutomation,
+		store.EvalJob:       services.Evals.Advance,
 
 		store.InstallationJob: services.Webhooks.RunInstallationChange,
 		store.NoticeJob:       notices.Run,

@@ -34,6 +34,7 @@ type Services struct {
 
 	Tasks       *delegate.Tasks
 	Automations *delegate.Automations
+	Evals       *delegate.Evals
 	Review      *review.Service
 	Memories    *review.Memories
 	Webhooks    *trigger.Webhooks
@@ -70,6 +71,7 @@ func New(db *store.Store, env settings.Env) *Services {
 		Automations: &delegate.Automations{
 			Store: db, Settings: config, Access: checker, Repositories: repos, Tasks: tasks,
 		},
+		Evals:  &delegate.Evals{Store: db, Settings: config, Tasks: tasks, Branches: branches},
 		Review: reviews,
 		Memories: &review.Memories{
 			Store:        db,

@@ -65,6 +65,9 @@ func roleOf(file string) role {
 	return helperRole
 }
 
+// IsTestFile reports whether a file holds only tests, their helpers or their data.
+func IsTestFile(file string) bool { return roleOf(file) != productRole }
+
 // testFile is one version of a file, parsed.
 type testFile struct {
 	path  string

@@ -78,7 +78,7 @@ func storedPins(ctx context.Context, db *store.Store, repo string) ([]task.Pin, 
 	const tasksToSearch = 200
 	newest, err := db.Tasks(ctx, store.TaskFilter{Repo: repo, ByCreation: true, Limit: tasksToSearch})
 	for _, t := range newest {
-		if len(t.Pins) > 0 && !t.PinsExpired && !t.TestsSetup() {
+		if len(t.Pins) > 0 && !t.PinsExpired && !t.TestsSetup() && !t.InEval() {
 			return t.Pins, nil
 		}
 	}

@@ -25,6 +25,8 @@ var errDeferred = errors.New("the task may not start yet")
 type meter struct {
 	runner       *Runner
 	taskID, repo string
+	// evalID is set if the task also spends an eval's budget.
+	evalID string
 
 	prices atomic.Pointer[settings.Prices]
 	// uncounted names a model that answered without reporting its token usage.
@@ -34,7 +36,7 @@ type meter struct {
 
 // admit returns the meter for a run, or errDeferred if a budget or the cap on unreviewed pull requests makes it wait.
 func (s *session) admit(ctx context.Context, model string) (*meter, error) {
-	m := &meter{runner: s.runner, taskID: s.task.ID, repo: s.task.Repo}
+	m := &meter{runner: s.runner, taskID: s.task.ID, repo: s.task.Repo, evalID: s.task.Trial.Run}
 	ledger, price, err := m.read(ctx, model)
 	if err != nil {
 		return nil, err
@@ -93,6 +95,9 @@ func (m *meter) Cost(call event.Usage) *int64 {
 }
 
 func (m *meter) Refusal(ctx context.Context, model string) (string, error) {
+	if cause, err := m.refusalOfEval(ctx); cause != "" || err != nil {
+		return cause, err
+	}
 	ledger, price, err := m.read(ctx, model)
 	if err != nil || !ledger.Bounded() {
 		return "", err
@@ -113,6 +118,18 @@ func (m *meter) Refusal(ctx context.Context, model string) (string, error) {
 	}
 	m.stop.CompareAndSwap(nil, stop)
 	return stop.Cause, nil
+}
+
+func (m *meter) refusalOfEval(ctx context.Context) (string, error) {
+	if m.evalID == "" {
+		return "", nil
+	}
+	run, err := m.runner.Store.EvalRun(ctx, m.evalID)
+	if err != nil || run.OverBudget() == "" {
+		return "", err
+	}
+	m.stop.CompareAndSwap(nil, &task.BudgetSpent{Cause: run.OverBudget()})
+	return run.OverBudget(), nil
 }
 
 // ending is the fact for a run that was cut short.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/rules"
 	"github.com/handoff/handoff/internal/secret"
@@ -28,6 +29,9 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.useInstructionsOfTrial(ctx); err != nil {
+		return err
+	}
 	source := &environment.Source{
 		Manager:    s.runner.Environments,
 		Workspaces: s.runner.Workspaces,
@@ -38,6 +42,9 @@ func (s *session) openEnvironment(ctx context.Context) (err error) {
 		Log:        func(p event.Payload) { s.note(ctx, p) },
 		Values: slices.DeleteFunc(slices.Clone(s.values),
 			func(v settings.Value) bool { return settings.OnlyForMCP(v.Name) }),
+	}
+	if s.branch.Mirror.IsSealed() {
+		source.Default.SHA = s.task.BaseSHA // What setup builds from a later commit could hold the real change.
 	}
 	source.Plan, _ = repoconfig.LoadSetup(s.rules.Files)
 	if source.Plan != nil {
@@ -96,6 +103,9 @@ func (s *session) requireLabels(plan *repoconfig.Setup) error {
 // reportSetup flags a failed setup on the task, or removes the flag of an earlier failure.
 func (s *session) reportSetup(ctx context.Context) error {
 	failure := s.mask(s.workspace.Failure)
+	if failure != "" && s.task.InEval() && s.run == 1 { // The agent has changed nothing, so it is not to blame.
+		return fault.Permanent("", "the environment of the case is broken: %s", failure)
+	}
 	if failure == "" &&
 		!slices.ContainsFunc(s.task.Flags, func(f task.Flag) bool { return f.Kind == task.SetupFailed }) {
 		return nil

@@ -54,7 +54,7 @@ func (s *session) newServers(ctx context.Context) (*servers, error) {
 		// It was validated when it was saved.
 		m.pool.Configured, _ = repoconfig.ParseMCP(fromSettings, []byte(s.repo.MCPConfiguration))
 	}
-	if s.repo.OnGitHub() {
+	if s.repo.OnGitHub() && !s.task.InEval() {
 		m.addBuiltIn("github", "read this repository's issues, pull requests, commits and code on GitHub")
 	}
 	if m.mayHaveBrowser() {
@@ -98,6 +98,8 @@ func (m *servers) prepare(ctx context.Context, written repoconfig.MCPServer) (mc
 		return mcp.Spec{}, fmt.Errorf("%w by policy: %s", agent.ErrBlocked, decision.Reason)
 	}
 	switch {
+	case m.session.task.InEval() && mayKnowTheAnswer(server, expanded.UsesSecret):
+		return mcp.Spec{}, fmt.Errorf("%w in an eval, since it could find the real change", agent.ErrBlocked)
 	case server.Type == builtIn && server.Name == "github":
 		return mcp.Spec{Config: server, InProcess: m.githubServer}, nil
 	case server.Type == builtIn:

@@ -15,7 +15,7 @@ type recaller struct{ session *session }
 
 func (s *session) hasMemory(ctx context.Context) (bool, error) {
 	stack, err := s.runner.Settings.Policy(ctx, s.branch.Repo)
-	return stack.Memory().Allowed, err
+	return stack.Memory().Allowed && !s.task.InEval(), err
 }
 
 // forAgent returns the quoted facts for the agent's system prompt. They are chosen once, so that a resume keeps the

@@ -39,10 +39,16 @@ type egress struct {
 	network sandbox.Network
 	// serverNetwork is the proxy for MCP servers that hold a secret.
 	serverNetwork sandbox.Network
+	// withheld is set in an eval.
+	withheld *firewall.Withheld
 }
 
 func (s *session) openEgress(ctx context.Context) error {
-	e := &egress{firewall: s.runner.Firewall, blocks: s.watchBlocks(ctx)}
+	withheld, err := s.withheld(ctx)
+	if err != nil {
+		return err
+	}
+	e := &egress{firewall: s.runner.Firewall, blocks: s.watchBlocks(ctx), withheld: withheld}
 	e.network = e.firewall.Network(&e.task, e.blocks.record)
 	e.serverNetwork = e.firewall.Network(&e.setup, e.recordServer)
 	s.egress = e
@@ -54,6 +60,9 @@ func (e *egress) load(ctx context.Context, stored *settings.Settings, repo store
 	current, err := stored.Egress(ctx, repo)
 	if err != nil {
 		return err
+	}
+	if e.withheld != nil {
+		current.Task = current.Task.Withholding(*e.withheld)
 	}
 	e.task.Store(&current.Task)
 	e.setup.Store(&current.Setup)
@@ -153,6 +162,10 @@ func (p serverPolicy) Current() firewall.Policy {
 // describe returns the sentence of the briefing that says what the agent can reach.
 func (e *egress) describe() string {
 	current := e.task.Current()
+	if e.withheld != nil {
+		return "You are in a sandbox whose firewall blocks GitHub and this repository's own packages, " +
+			"and the clone has no remote. "
+	}
 	if current.Open {
 		return "You are in a sandbox that reaches any public host over HTTP and HTTPS, " +
 			"through a proxy that is already set up. "

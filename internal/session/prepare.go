@@ -226,6 +226,6 @@ func (s *session) openBranch(ctx context.Context) error {
 	if err := s.loadSecrets(ctx, opened.Repo); err != nil {
 		return err
 	}
-	s.branch = opened
-	return nil
+	s.branch, err = s.seal(ctx, opened)
+	return err
 }

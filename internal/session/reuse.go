@@ -111,7 +111,7 @@ func countRuns(ctx context.Context, db *store.Store, taskID string) (runs int, _
 func (s *session) keepWorkspace(ctx context.Context) {
 	cache := s.runner.Idle
 	shuttingDown := ctx.Err() != nil && !errors.Is(context.Cause(ctx), store.ErrLeaseLost)
-	if s.workspace == nil || !s.keepable || shuttingDown || cache.diskIsShort() {
+	if s.workspace == nil || !s.keepable || s.task.InEval() || shuttingDown || cache.diskIsShort() {
 		return
 	}
 	if s.environment.MayPassNextTime(s.workspace.Outcome) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
@@ -77,6 +78,8 @@ type session struct {
 	reused bool
 	// inputs is what workspaceInputs returned when the workspace was opened.
 	inputs string
+	// sealedDir holds the mirror of an attempt in an eval.
+	sealedDir string
 }
 
 // Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.
@@ -115,6 +118,10 @@ func (s *session) work(ctx context.Context) (err error) {
 		switch {
 		case s.task.NeedsPins():
 			err = s.repin(ctx)
+		case s.task.NeedsAgent() && s.task.Trial.Mining:
+			err = s.mine(ctx)
+		case s.task.NeedsLocalChecks() && s.task.InEval():
+			err = s.judgeTrial(ctx)
 		case s.task.NeedsAgent() && s.task.IsBaseline():
 			err = s.runBaseline(ctx)
 		case s.task.NeedsAgent() && s.task.TestsSetup():
@@ -141,6 +148,9 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.task.InEval() {
+		models[0].Fallback = nil // Its work would count as this model's.
+	}
 	meter, err := s.admit(ctx, models[0].Name)
 	if errors.Is(err, errDeferred) {
 		if left, err := s.leaveFindings(ctx, "A budget allows no further call of the model."); left || err != nil {
@@ -150,7 +160,7 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isResume := s.task.BaseSHA != ""
+	isResume := s.task.BaseSHA != "" && !s.task.InEval()
 	s.keepable = false // Until the agent starts, the workspace may be half prepared.
 	notice, err := s.prepare(ctx)
 	if err != nil {
@@ -276,6 +286,7 @@ func (s *session) endingFor(ctx context.Context, failure error) store.Progress {
 }
 
 func (s *session) cleanUp(ctx context.Context) {
+	defer os.RemoveAll(s.sealedDir) // Whatever is left is removed when the worker next starts.
 	if s.environment == nil {
 		return
 	}

@@ -20,6 +20,8 @@ func (tx *transaction) recordEffects(t task.Task, effects []task.Effect) error {
 			err = tx.scheduleBy(Job{Kind: SyncJob, Subject: t.ID}, tx.now)
 		case task.SyncOutage: // Not at once, so that tasks that fail together make one edit.
 			err = tx.scheduleBy(Job{Kind: OutageJob, Subject: repoKey(t.Repo)}, tx.now.Add(time.Second))
+		case task.AdvanceEval:
+			err = tx.advanceEval(t.Trial.Run)
 		case task.Publish:
 			err = tx.addPublication(t.ID, effect)
 		}

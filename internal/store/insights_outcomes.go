@@ -65,7 +65,7 @@ func (tx *transaction) track(before, after task.Task) error {
 	if before.Phase != after.Phase {
 		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
 	}
-	if after.TestsSetup() { // It has no agent, so it would only dilute the figures.
+	if after.TestsSetup() || after.InEval() { // It is not delegated work, so it would only dilute the figures.
 		return nil
 	}
 	was := outcomeOf(before)

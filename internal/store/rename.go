@@ -32,6 +32,8 @@ var keyedTables = []keyedTable{
 	{"task_files", "repo_key", nil},
 	{"outcomes", "repo_key", nil},
 	{"memories", "repo_key", nil},
+	{"eval_cases", "repo_key", []string{"commit_sha"}},
+	{"eval_runs", "repo_key", nil},
 	{"former_names", "repo_key", nil},
 }
 

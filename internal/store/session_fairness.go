@@ -127,10 +127,14 @@ func fairest(candidates []*candidate, caps Caps) (best *candidate) {
 	return best
 }
 
-// before reports whether c is served before other. The first of these that differs decides: fewer active sessions, work
-// that has begun, tenants that were served less recently, and the session that has waited longer. Without the third
-// rule, large backlogs would win every free slot, because they always have the oldest session.
+// before reports whether c is served before other. Background sessions come last. Otherwise the first of these that
+// differs decides: fewer active sessions, work that has begun, tenants that were served less recently, and the session
+// that has waited longer. Without the third rule, large backlogs would win every free slot, because they always have
+// the oldest session.
 func (c *candidate) before(other *candidate) bool {
+	if c.Background != other.Background {
+		return other.Background
+	}
 	mine := c.repo.sessions + c.person.sessions
 	theirs := other.repo.sessions + other.person.sessions
 	if mine != theirs {

@@ -23,6 +23,8 @@ type sessionGroup struct {
 	// Begun means that a worker has worked on the task before. It is not set for further evidence, which must not go
 	// ahead of tasks that are waiting to start.
 	Begun bool `json:"begun,omitempty"`
+	// Background means that the session starts only if no other is waiting.
+	Background bool `json:"background,omitempty"`
 	// Throttled means that the task already shows which cap holds it back.
 	Throttled bool `json:"told,omitempty"`
 	// Worker is the ID of the worker that has kept the task's workspace, if one has.
@@ -35,6 +37,8 @@ func groupOf(t task.Task) sessionGroup {
 		Person: t.Requester.CreatorID(),
 		RunsOn: t.RunsOn,
 		Begun:  (t.BaseSHA != "" || t.Reason != "") && !t.EvidencePending(),
+
+		Background: t.InEval(),
 	}
 }
 

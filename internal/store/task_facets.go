@@ -20,6 +20,9 @@ const agentFacet, personFacet, teamFacet = "agent", "person", "team"
 
 // facetsOf returns a task's facets. They are sorted, so that two transactions that insert them cannot deadlock.
 func facetsOf(t task.Task) (rows []facetRow) {
+	if t.InEval() {
+		return nil
+	}
 	if t.Agent != "" {
 		rows = append(rows, facetRow{repoKey(t.Repo), agentFacet, t.Agent})
 	}

@@ -17,7 +17,7 @@ const (
 // before the first had a pull request.
 func (t Task) Admission() Admission {
 	switch {
-	case t.TestsSetup() || t.Guest() || t.Phase.Over() || !t.ReviewedAt.IsZero():
+	case t.TestsSetup() || t.InEval() || t.Guest() || t.Phase.Over() || !t.ReviewedAt.IsZero():
 		return ""
 	case t.Phase == Queued && t.BaseSHA == "" && !t.Admitted:
 		return AwaitsAdmission

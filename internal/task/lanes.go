@@ -13,7 +13,7 @@ const (
 	RunningLane    Lane = "running"
 	StoppedLane    Lane = "stopped"
 	FinishedLane   Lane = "finished"
-	// NoLane keeps a baseline out of the queue. Its repository's page shows it.
+	// NoLane keeps a baseline and an eval's tasks out of the queue. Their repository's pages show them.
 	NoLane Lane = "none"
 )
 
@@ -22,7 +22,7 @@ var Lanes = []Lane{NeedsHumanLane, WaitingLane, ReviewLane, RunningLane, Stopped
 
 // Lane returns where the queue shows the task.
 func (t Task) Lane() Lane {
-	if t.IsBaseline() {
+	if t.IsBaseline() || t.InEval() {
 		return NoLane
 	}
 	return t.Phase.Lane()

@@ -61,12 +61,16 @@ func (Publish) effect()    {}
 
 // Apply returns the task after the fact and the effects of the change, or ErrStale.
 func (t Task) Apply(fact Fact, now time.Time) (Task, []Effect, error) {
+	if t.refusesInEval(fact) {
+		return t, nil, ErrStale
+	}
 	c := change{Task: t, now: now}
 	c.Inbox = slices.Clone(t.Inbox)
 	c.Commits = slices.Clone(t.Commits)
 	if err := fact.apply(&c); err != nil {
 		return t, nil, err
 	}
+	c.keepInEval(t, fact)
 	c.settleDelay()
 	c.scheduleEvidence(t)
 	c.leaveQueueIfUnready(t)

@@ -75,6 +75,8 @@ type RunOptions struct {
 	Pins []Pin `json:"pins,omitempty"`
 	// PinsExpired means that a person has resumed the task since its pins were chosen.
 	PinsExpired bool `json:"pins_expired,omitempty"`
+	// Trial is set for a task of an eval.
+	Trial Trial `json:"trial,omitzero"`
 }
 
 // Mode is what a task does when it starts.

@@ -136,6 +136,8 @@ var transitions = []struct {
 	{"- - - - h - - - - - -", task.LocalChecksFinished{Commit: "c1", Results: red, Broken: &task.SetupFailure{}}, nil},
 	{"- - - - - - - - - - -", task.BaselineFinished{}, nil},
 	{"x x x - - - - - - - -", task.BaselineFinished{}, func(t *task.Task) { t.Mode = task.ModeBaseline }},
+	{"- - - - - - - - - - -", task.TrialEnded{}, nil},
+	{"x x x - x - - - - - -", task.TrialEnded{Result: task.TrialPassed}, func(t *task.Task) { t.Trial.Run = "run" }},
 	{"- - - - - - - - - - -", task.SetupTested{}, nil},
 	{"x x x - - - - - - - -", task.SetupTested{}, func(t *task.Task) { t.Mode = task.ModeTestSetup }},
 

@@ -51,6 +51,7 @@ type handlers struct {
 	tasks        *delegate.Tasks
 	automations  *delegate.Automations
 	memories     *review.Memories
+	evals        *delegate.Evals
 	review       *review.Service
 	resources    *resource.Service
 	routes       *httpx.Routes
@@ -116,6 +117,7 @@ func Route(router *gin.Engine, routes *httpx.Routes, config Config) httpx.Handle
 		tasks:        services.Tasks,
 		automations:  services.Automations,
 		memories:     services.Memories,
+		evals:        services.Evals,
 		review:       services.Review,
 		resources:    resource.New(services),
 		routes:       routes,
@@ -180,6 +182,7 @@ func (h *handlers) route(api huma.API) {
 	h.routeAuditAPI(api)
 	h.routeAutomationAPI(api)
 	h.routeMemoryAPI(api)
+	h.routeEvalAPI(api)
 	h.routeEndpointAPI(api)
 	h.routePeopleAPI(api)
 	h.routeTokenAPI(api)

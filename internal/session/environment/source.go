@@ -258,7 +258,7 @@ func (s *Source) acquire(ctx context.Context) error {
 			s.Log(note("Another task is running the setup steps. This one will share the result."))
 		}
 	}
-	found, err := s.Manager.Cache.Get(ctx, s.Branch.Mirror.ObjectsDir(), fits, waiting, s.build(s.SetupNetwork, s.Log))
+	found, err := s.Manager.Cache.Get(ctx, s.key(), fits, waiting, s.build(s.SetupNetwork, s.Log))
 	if err != nil {
 		s.Manager.sweep() // A build that was cut short leaves its files.
 		return err
@@ -283,8 +283,20 @@ func (s *Source) acquire(ctx context.Context) error {
 	return nil
 }
 
+// key names the environments that may serve this task. A sealed mirror lasts for one session, and shares only what was
+// built from its own commit.
+func (s *Source) key() string {
+	if s.Branch.Mirror.IsSealed() {
+		return fmt.Sprintf("repository %d, sealed at %s", s.Branch.Repo.ID, s.Default.SHA)
+	}
+	return s.Branch.Mirror.ObjectsDir()
+}
+
 // refresh builds a replacement for old in the background. The build may outlive the task, and is no part of it.
 func (s *Source) refresh(old *prepared.Environment) {
+	if s.Branch.Mirror.IsSealed() { // The mirror would be gone before the build ends.
+		return
+	}
 	detached := *s
 	detached.base.image.Share()
 	detached.services.share()

@@ -29,7 +29,7 @@ const (
 
 // cachesKey names the repository's warm caches. They are an entry of their own in the cache of prepared environments,
 // so that they share its disk limit and outlive a rebuild.
-func (s *Source) cachesKey() string { return s.Branch.Mirror.ObjectsDir() + " caches" }
+func (s *Source) cachesKey() string { return s.key() + " caches" }
 
 // warmCaches returns the directory of the newest warm caches, which s holds until Close, or "" if there are none.
 func (s *Source) warmCaches() string {
@@ -45,7 +45,7 @@ func (s *Source) warmCaches() string {
 // Warm runs the checks on the default branch in the background, unless the build and package caches are warm already.
 // Workspaces that are opened after that run start with its caches. The run may outlive the task, and is no part of it.
 func (s *Source) Warm(checks []task.Check) {
-	if len(checks) == 0 || s.held == nil || s.held.Failed || !s.Workspaces.HasOverlays() {
+	if len(checks) == 0 || s.held == nil || s.held.Failed || !s.Workspaces.HasOverlays() || s.Branch.Mirror.IsSealed() {
 		return
 	}
 	held := s.held.Share()

@@ -19,6 +19,8 @@ type Policy struct {
 	Rules []Rule
 	// PrivateRules also reach private addresses, so only the instance's admins may supply them.
 	PrivateRules []Rule
+	// Withheld, if set, overrides all of the above.
+	Withheld *Withheld
 }
 
 // Source is asked for its policy at each request, so that a change reaches sandboxes that are running.
@@ -34,6 +36,9 @@ type verdict struct {
 }
 
 func (p Policy) decide(to origin, req *http.Request) verdict {
+	if p.withholds(to, req.URL) {
+		return verdict{reason: "an eval may not download anything that could hold the repository's later code"}
+	}
 	path := req.URL.EscapedPath()
 	covers := func(rule Rule) bool { return rule.covers(to, path) }
 	if i := slices.IndexFunc(p.PrivateRules, covers); i >= 0 {

@@ -20,7 +20,10 @@ import (
 
 // Mirror is the worker's bare copy of one repository. It is a cache: the remote and the stored
 // checkpoints can rebuild it.
-type Mirror struct{ dir string }
+type Mirror struct {
+	dir      string
+	isSealed bool
+}
 
 type fetchKey struct {
 	dir, branch string
@@ -33,7 +36,7 @@ var fetches coalescer[fetchKey]
 func MirrorOf(ctx context.Context, dataDir string, remote Remote) (*Mirror, error) {
 	name := sha256.Sum256([]byte(cmp.Or(remote.Identity, remote.URL)))
 	dir := filepath.Join(dataDir, "mirrors", fmt.Sprintf("%x.git", name[:12]))
-	m := &Mirror{dir}
+	m := &Mirror{dir: dir}
 	if _, err := os.Stat(m.ObjectsDir()); err == nil {
 		return m, m.makeReadable()
 	}
@@ -116,6 +119,9 @@ func (m *Mirror) FetchDefault(ctx context.Context, remote Remote, guess string) 
 }
 
 func (m *Mirror) fetch(ctx context.Context, remote Remote, refspecs ...string) error {
+	if m.isSealed {
+		return fmt.Errorf("in a sealed mirror, the remote's branch %w", ErrNoBranch)
+	}
 	args := []string{
 		"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-write-fetch-head", "--", remote.URL,
 	}

@@ -1,0 +1,66 @@
+package delegate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/handoff/handoff/internal/eval"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+// contestants checks what a request names, and returns each combination once.
+func (s *Evals) contestants(ctx context.Context, repo store.Repository, request EvalRequest) ([]eval.Contestant, error) {
+	var branches []string
+	if other := branchIn(request.Instructions); other != "" {
+		branches = []string{repo.DefaultBranch, other}
+	}
+	all := []eval.Contestant{{}}
+	for _, choice := range []struct {
+		field  string
+		values []string
+		set    func(*eval.Contestant, string) error
+	}{
+		{"models", request.Models, func(c *eval.Contestant, name string) error {
+			chosen, err := s.Settings.Model(ctx, name)
+			c.Model = chosen.Name()
+			return err
+		}},
+		{"efforts", request.Efforts, func(c *eval.Contestant, effort string) error {
+			c.Effort = effort
+			return settings.CheckEffort(effort)
+		}},
+		{"agents", request.Agents, func(c *eval.Contestant, name string) (err error) {
+			if name != "default" {
+				c.Agent, err = s.Tasks.checkAgent(ctx, repo, "agents", name)
+			}
+			return err
+		}},
+		{"instructions", branches, func(c *eval.Contestant, name string) error {
+			c.Instructions = name
+			return s.Tasks.checkBase(ctx, repo, name)
+		}},
+	} {
+		if len(choice.values) == 0 {
+			choice.values = []string{""}
+		}
+		var combined []eval.Contestant
+		for _, contestant := range all {
+			for _, value := range choice.values {
+				next := contestant
+				if err := choice.set(&next, value); err != nil {
+					return nil, refuse.Because(choice.field, err)
+				}
+				if !slices.Contains(combined, next) {
+					combined = append(combined, next)
+				}
+				if len(combined) > maxContestants {
+					return nil, refuse.Input(choice.field, "An eval compares at most %d combinations.", maxContestants)
+				}
+			}
+		}
+		all = combined
+	}
+	return all, nil
+}

@@ -133,7 +133,7 @@ func (b *Browser) start(ctx context.Context) error {
 	seen := newActivity()
 	b.devtools = connection
 	b.activity = seen
-	open := &dialogs{}
+	open := &dialogs{watched: map[string]bool{}}
 	b.dialogs = open
 	go connection.read(func(event message) {
 		seen.note(event)

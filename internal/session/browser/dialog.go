@@ -36,6 +36,9 @@ func (d *dialog) Error() string {
 
 // dialogs tracks the open dialogs of one Chromium.
 type dialogs struct {
+	// watched holds the IDs of tabs. Only the reader of events uses it.
+	watched map[string]bool
+
 	mu   sync.Mutex
 	open []*dialog
 	// interrupt ends the latest call of a tool.
@@ -45,10 +48,7 @@ type dialogs struct {
 func (d *dialogs) note(connection *devtools, event message) {
 	switch event.Method {
 	case "Target.attachedToTarget":
-		var attached struct{ SessionID string }
-		_ = json.Unmarshal(event.Params, &attached) // Chromium refuses the commands without a session.
-		connection.send(attached.SessionID, "Page.enable", nil)
-		connection.send(attached.SessionID, "Runtime.runIfWaitingForDebugger", nil)
+		d.watchTab(connection, event)
 	case "Page.javascriptDialogClosed":
 		d.forget(event.SessionID)
 	case "Page.javascriptDialogOpening":
@@ -65,6 +65,20 @@ func (d *dialogs) note(connection *devtools, event message) {
 			d.interrupt(opened)
 		}
 	}
+}
+
+// watchTab enables dialog events in a tab's first session only, since each session would report the same dialog.
+func (d *dialogs) watchTab(connection *devtools, event message) {
+	var attached struct {
+		SessionID  string
+		TargetInfo struct{ TargetID string }
+	}
+	_ = json.Unmarshal(event.Params, &attached) // Chromium refuses the commands without a session.
+	if !d.watched[attached.TargetInfo.TargetID] {
+		d.watched[attached.TargetInfo.TargetID] = true
+		connection.send(attached.SessionID, "Page.enable", nil)
+	}
+	connection.send(attached.SessionID, "Runtime.runIfWaitingForDebugger", nil)
 }
 
 func (d *dialogs) forget(session string) {

@@ -119,6 +119,7 @@ runtime-tools:
 test-tools: runtime-tools
 	@scripts/install-missing gcc curl git-lfs ssh-keygen postgres redis-server node npm chromium mmdebstrap
 	@scripts/test-images .tools/images
+	@scripts/test-engines .tools/engines
 
 $(LINT):
 	@echo "Building golangci-lint $(LINT_VERSION) into .tools/"

@@ -35,7 +35,7 @@ var routesByPermission = map[accessLevel]string{
 	anyone: `
 		GET /next,
 		GET /, GET /live, POST /bulk, POST /api/agents/tasks/bulk, GET /account, POST /account, POST /logout,
-		GET /api/user, * /api/tokens, DELETE /api/tokens/:token,
+		GET /api/engines, GET /api/user, * /api/tokens, DELETE /api/tokens/:token,
 		GET /api/repos, GET /api/models, GET /insights, GET /api/insights, GET /api/agents/tasks`,
 	readers: `
 		GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
@@ -101,7 +101,7 @@ var routesByPermission = map[accessLevel]string{
 		DELETE {R}, POST {S}/remove,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
 		* /settings/sign-in, * /api/openid, * /api/openid/groups, * /api/people, * /api/people/:person,
-		POST /api/people/:person/link,
+		POST /api/people/:person/link, * /settings/engines, POST /api/engines, DELETE /api/engines/:name,
 		GET /settings/workers, GET /api/workers, GET /metrics, * /settings/audit, GET /api/audit,
 		GET /api/audit/export, POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model,
 		POST /settings/default-model, POST /api/models, PATCH /api/models, DELETE /api/models, * /settings/budgets,

@@ -74,7 +74,11 @@ func (p *identityProvider) answer(r *http.Request) (int, map[string]any) {
 		return http.StatusBadRequest, map[string]any{"error": "invalid_grant"}
 	}
 	signed, _ := jwt.NewWithClaims(jwt.SigningMethodRS256, g.inToken).SignedString(p.key)
-	return http.StatusOK, map[string]any{"access_token": r.FormValue("code"), "token_type": "Bearer", "id_token": signed}
+	return http.StatusOK, map[string]any{
+		"access_token": r.FormValue("code"),
+		"token_type":   "Bearer",
+		"id_token":     signed,
+	}
 }
 
 // consent begins a sign-in in the browser, and returns the path to which the provider sends it back.
@@ -82,10 +86,19 @@ func (p *identityProvider) consent(browser *site, inToken, inUserInfo jwt.MapCla
 	asked, err := url.Parse(browser.do("GET", "/login/openid", "").header.Get("Location"))
 	require.NoError(browser.t, err)
 	query := asked.Query()
-	g := &grant{challenge: query.Get("code_challenge"), inUserInfo: jwt.MapClaims{"sub": "grace"}, inToken: jwt.MapClaims{
-		"iss": p.URL, "aud": query.Get("client_id"), "nonce": query.Get("nonce"), "exp": time.Now().Add(time.Hour).Unix(),
-		"sub": "grace", "name": "Grace <Hopper>", "email": "grace@example.com",
-	}}
+	g := &grant{
+		challenge:  query.Get("code_challenge"),
+		inUserInfo: jwt.MapClaims{"sub": "grace"},
+		inToken: jwt.MapClaims{
+			"iss":   p.URL,
+			"aud":   query.Get("client_id"),
+			"nonce": query.Get("nonce"),
+			"exp":   time.Now().Add(time.Hour).Unix(),
+			"sub":   "grace",
+			"name":  "Grace <Hopper>",
+			"email": "grace@example.com",
+		},
+	}
 	maps.Copy(g.inToken, inToken)
 	maps.Copy(g.inUserInfo, inUserInfo)
 	code := rand.Text()
@@ -157,7 +170,11 @@ func TestAnOpenIDSignInIsRefusedUnlessEverythingFits(t *testing.T) {
 	grace := m.anotherBrowser()
 	grace.signInAt("GET", p.consent(grace, jwt.MapClaims{"email_verified": false}, inTeam))
 	assert.NotContains(t, grace.page("/api/user"), "grace@example.com")
-	assert.Contains(t, m.api("PUT", "/api/openid", `{"issuer": "http://login.test", "client_id": "a"}`).body, "https://")
+	assert.Contains(
+		t,
+		m.api("PUT", "/api/openid", `{"issuer": "http://login.test", "client_id": "a"}`).body,
+		"https://",
+	)
 	other := startIdentityProvider(t)
 	assert.Contains(t, m.api("PUT", "/api/openid", `{"issuer": "`+other.URL+`", "client_id": "a"}`).body, `"groups":[]`)
 	assert.Equal(t, http.StatusForbidden, grace.call("GET", "/api/repos", "").status)

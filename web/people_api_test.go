@@ -57,7 +57,10 @@ func TestATokenExpiresAndCannotProlongItself(t *testing.T) {
 		made := m.callWith(usual.Token, "POST", "/api/tokens", `{"name": "next", "expires_in_days": `+days+`}`)
 		assert.Equal(t, usual.ExpiresAt, decode[apiToken](t, made.body).ExpiresAt)
 	}
-	assert.Zero(t, decode[apiToken](t, m.api("POST", "/api/tokens", `{"name": "a", "expires_in_days": 0}`).body).ExpiresAt)
+	assert.Zero(
+		t,
+		decode[apiToken](t, m.api("POST", "/api/tokens", `{"name": "a", "expires_in_days": 0}`).body).ExpiresAt,
+	)
 	assert.Contains(t, m.api("POST", "/api/tokens", `{"name": "a", "expires_in_days": -1}`).body, "Give 1 to")
 
 	expired, _, err := m.Store.IssueAPIToken(t.Context(), instanceAdmin.ID, "expired", time.Now().Add(-time.Second))

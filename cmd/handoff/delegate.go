@@ -41,6 +41,7 @@ func delegateCommand() *cobra.Command {
 	flags.StringVarP(&d.Agent, "agent", "a", "", "the `ID` of a custom agent")
 	flags.StringVar(&d.Model, "model", "", "the `name` of one of the server's models")
 	flags.StringVar(&d.Effort, "reasoning-effort", "", effortUsage)
+	flags.StringVar(&d.Engine, "engine", "", "the `name` of one of the server's engines, or built-in")
 	flags.StringVarP(&d.promptFile, "from-file", "F", "",
 		"read the prompt from a `file`, or with - from standard input")
 	d.attached.register(flags)

@@ -31,7 +31,10 @@ func (a *Accounts) openIDClient(ctx context.Context) (*openid.Client, store.Open
 		return nil, provider, err
 	}
 	if provider.Issuer == "" {
-		return nil, provider, refuse.Input("", "No OpenID Connect provider is set up. An admin can add one in Settings.")
+		return nil, provider, refuse.Input(
+			"",
+			"No OpenID Connect provider is set up. An admin can add one in Settings.",
+		)
 	}
 	client, err := openid.Discover(ctx, provider, a.OpenIDCallback())
 	if err != nil {

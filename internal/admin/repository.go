@@ -179,8 +179,14 @@ func (s *Repositories) tryChange(
 	ctx context.Context, by store.User, repo store.Repository, change RepositoryChange,
 ) (store.Repository, error) {
 	reviewModel := repo.Rules.ReviewModel
+	engine := repo.Rules.Engine
 	if err := change.applyTo(&repo, by); err != nil {
 		return repo, err
+	}
+	if repo.Rules.Engine != engine {
+		if _, err := s.Settings.Engine(ctx, repo.Rules.Engine); err != nil {
+			return repo, refuse.Because("engine", err)
+		}
 	}
 	if repo.Rules.ReviewModel != reviewModel {
 		if err := s.checkReviewModel(ctx, repo.Rules.ReviewModel); err != nil {

@@ -26,6 +26,11 @@ var RepositorySettings = []Setting{
 		Field: func(r *store.Repository) any { return &r.Rules.PlanFirst },
 	},
 	{
+		Name: "engine", Label: "Engine", Section: GeneralSection, Max: maxEngineName,
+		Help:  "The name of an engine in Settings, for tasks that choose none. Empty means the built-in agent.",
+		Field: func(r *store.Repository) any { return &r.Rules.Engine },
+	},
+	{
 		Name: "branch_prefix", Label: "Branch prefix", Section: GeneralSection, Max: 100,
 		Default: task.DefaultBranchPrefix,
 		Help:    "The names of new branches start with this. Tasks that are under way keep their branch.",

@@ -95,9 +95,9 @@ type Config struct {
 	// CheckAnswer, if set, returns what the main agent should correct in its final answer, or "".
 	// The agent is told once for each request.
 	CheckAnswer func(ctx context.Context, answer string) (string, error)
-	// SaveImage stores an image that a tool returned, and returns its ID. LoadAttachment returns such an image, or a
-	// file that came with a message. If there is none with the ID, its error wraps fs.ErrNotExist.
-	SaveImage      func(ctx context.Context, mime string, data []byte) (string, error)
+	// SaveAttachment stores a file, such as an image that a tool returned, and returns its ID. LoadAttachment returns
+	// such a file, or one that came with a message. If there is none with the ID, its error wraps fs.ErrNotExist.
+	SaveAttachment func(ctx context.Context, mime string, data []byte) (string, error)
 	LoadAttachment func(ctx context.Context, id string) ([]byte, error)
 	// Policy decides whether each call may run. If it is nil, every call is allowed.
 	Policy *permission.Policy

@@ -62,9 +62,7 @@ func (r *run) askWithinWindow(ctx context.Context) error {
 		request := r.nextRequest()
 		reply, err := r.complete(ctx, request, func() func(string) {
 			id = uuid.NewString()
-			live = &liveText{redact: r.cfg.Redact, breaks: " \n，。", show: func(text string) {
-				r.stream(event.MessageDelta{MessageID: id, DeltaContent: text})
-			}}
+			live = r.liveReply(id)
 			return live.write
 		})
 		if err == nil {

@@ -83,6 +83,8 @@ type conversation struct {
 	failure string
 	// subagent is the identity from a sub-agent's first event, and nil for the main agent.
 	subagent *event.Subagent
+
+	engine engineState
 }
 
 // apply updates the conversation with events, both in a live run and in a replay.
@@ -97,6 +99,7 @@ func (c *conversation) apply(events ...event.Event) {
 		event.On(e, c.compact)
 		event.On(e, c.noteServers)
 		event.On(e, func(event.TurnEnd) { c.stage = finished })
+		c.engine.apply(e, len(c.messages))
 		event.On(e, func(p event.ToolStart) { c.setAsking(p.ToolCallID, c.progress[p.ToolCallID].asking) })
 		event.On(e, func(p event.PermissionRequested) { c.setAsking(p.PermissionRequest.ToolCallID, p.RequestID) })
 		event.On(e, func(p event.PermissionCompleted) { c.setAsking(p.ToolCallID, "") })

@@ -50,14 +50,14 @@ func (c *Config) saveImages(
 ) (saved []event.Attachment, notes string, _ error) {
 	for _, image := range images[:min(len(images), maxImagesSent)] {
 		info, err := picture.Inspect(image.Data) // An executor's replies are untrusted.
-		if err == nil && c.SaveImage == nil {
+		if err == nil && c.SaveAttachment == nil {
 			err = errors.New("this session keeps no images")
 		}
 		if err != nil {
 			notes += fmt.Sprintf("[image left out: %v]\n", err)
 			continue
 		}
-		id, err := c.SaveImage(ctx, info.MIME, image.Data)
+		id, err := c.SaveAttachment(ctx, info.MIME, image.Data)
 		if err != nil {
 			return nil, "", fmt.Errorf("saving an image: %w", err)
 		}

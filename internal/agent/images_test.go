@@ -32,13 +32,13 @@ func (h *harness) withImages() *harness {
 		return out.Bytes()
 	}
 	dir := h.t.TempDir()
-	h.SaveImage = func(_ context.Context, _ string, data []byte) (string, error) {
+	h.SaveAttachment = func(_ context.Context, _ string, data []byte) (string, error) {
 		path := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256(data)))
 		return path, os.WriteFile(path, data, 0o600)
 	}
 	h.LoadAttachment = func(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
 	require.NoError(h.t, os.WriteFile(filepath.Join(h.Root, "shot.png"), pngOf(4000), 0o600))
-	id, err := h.SaveImage(h.t.Context(), "image/png", pngOf(7))
+	id, err := h.SaveAttachment(h.t.Context(), "image/png", pngOf(7))
 	require.NoError(h.t, err)
 	attached := []event.Attachment{{ID: id, MIME: "image/png"}, {ID: "log", MIME: "text/plain"}}
 	h.log.inbox = []event.Event{event.New(event.UserMessage{Content: "Do the task", Attachments: attached})}
@@ -70,7 +70,7 @@ func TestImagesAreNamedInOrderAndPeopleAreToldOfUnreadableOnes(t *testing.T) {
 	shot, err := os.ReadFile(filepath.Join(h.Root, "shot.png"))
 	require.NoError(t, err)
 	attach := func(name, mime string, data []byte) event.Attachment {
-		id, err := h.SaveImage(t.Context(), mime, data)
+		id, err := h.SaveAttachment(t.Context(), mime, data)
 		require.NoError(t, err)
 		return event.Attachment{ID: id, MIME: mime, Name: name}
 	}

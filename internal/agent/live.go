@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/event"
 )
 
 // liveText redacts and forwards streaming text. It holds back whatever follows the last break character, so that a
@@ -32,4 +33,11 @@ func (t *liveText) finish() {
 	if t.pending != "" {
 		t.show(tool.Clean(t.redact(t.pending)))
 	}
+}
+
+// liveReply returns what shows the pieces of a reply to whoever is watching.
+func (r *run) liveReply(id string) *liveText {
+	return &liveText{redact: r.cfg.Redact, breaks: " \n，。", show: func(text string) {
+		r.stream(event.MessageDelta{MessageID: id, DeltaContent: text})
+	}}
 }

@@ -22,6 +22,9 @@ type Model struct {
 	SelfHosted bool
 	// MaxTools is how many tools a request may have, or zero for any number.
 	MaxTools int
+	// Formats and Effort are for an engine, which writes its own requests.
+	Formats []string
+	Effort  string
 	// Fallback, if set, takes over when this model stays unavailable or declines to answer.
 	Fallback *Model
 }
@@ -37,6 +40,8 @@ func NewModel(config model.Config) (Model, error) {
 		Blind:      !config.SeesImages(),
 		SelfHosted: config.SelfHosted(),
 		MaxTools:   config.MaxTools(),
+		Formats:    config.Formats(),
+		Effort:     config.EffortToSend(),
 	}, err
 }
 

@@ -28,8 +28,8 @@ const lookupTimeout = 1500 * time.Millisecond
 type Submission struct {
 	Repo, Prompt string
 	Attachments  []attachment.Upload
-	// BaseRef, Model, Effort and Agent are empty for the defaults.
-	BaseRef, Model, Effort, Agent string
+	// BaseRef, Model, Effort, Engine and Agent are empty for the defaults.
+	BaseRef, Model, Effort, Engine, Agent string
 	// HeadRef names an existing branch to work on, instead of a new one.
 	HeadRef           string
 	CreatePullRequest bool
@@ -90,6 +90,10 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 	if err := settings.CheckEffort(sub.Effort); err != nil {
 		return task.Task{}, nil, refuse.Because("effort", err)
 	}
+	engine, err := s.Settings.Engine(ctx, cmp.Or(sub.Engine, repo.Rules.Engine))
+	if err != nil {
+		return task.Task{}, nil, refuse.Because("engine", err)
+	}
 	base := branchIn(sub.BaseRef)
 	if err := s.checkBase(ctx, repo, base); err != nil {
 		return task.Task{}, nil, err
@@ -103,6 +107,7 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 	draft.PromptAttachments = content.Attachments()
 	draft.Model = sub.Model
 	draft.Effort = sub.Effort
+	draft.Engine = engine.Name
 	draft.AgentOptions = sub.AgentOptions
 	draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask)
 	if err != nil {
@@ -139,6 +144,7 @@ func NewTask(repo store.Repository, title, prompt, base string) task.Task {
 	title = untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
+		RunOptions: task.RunOptions{Engine: repo.Rules.Engine},
 		BranchState: task.BranchState{
 			BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "",
 			HeadRef: task.BranchName(repo.Rules.Prefix(), title, id),

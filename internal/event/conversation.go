@@ -60,6 +60,25 @@ func (t TurnStart) Number() int {
 // TurnEnd finishes a turn. On a server it is stored together with the turn's checkpoint.
 type TurnEnd struct {
 	TurnID string `json:"turnId"`
+	// Transcript is set if an engine took the turn.
+	Transcript *Transcript `json:"transcript,omitempty"`
+}
+
+// Transcript is what a turn added to the files in which an engine keeps its conversation.
+type Transcript struct {
+	// Session is the engine's ID for the conversation. The parts of another session's files no longer count.
+	Session string           `json:"session"`
+	Parts   []TranscriptPart `json:"parts,omitempty"`
+	// Finished means that the turn's reply is the final answer.
+	Finished bool `json:"finished,omitempty"`
+}
+
+// TranscriptPart is text that was appended to a file, or with Replaces, the file's new start. It is stored as an
+// attachment.
+type TranscriptPart struct {
+	Path       string `json:"path"`
+	Attachment string `json:"attachment"`
+	Replaces   bool   `json:"replaces,omitempty"`
 }
 
 // ToolRequest is a call that the model asked for.

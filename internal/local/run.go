@@ -239,7 +239,7 @@ func (r *run) startTools() error {
 		Secrets: r.env.Secrets,
 	})
 	r.config.Executor = r.tools
-	r.config.SaveImage = r.log.attachments.Save
+	r.config.SaveAttachment = r.log.attachments.Save
 	r.config.LoadAttachment = r.log.attachments.Load
 	r.closers = append(r.closers, func() { _ = os.RemoveAll(tempDir) })
 	return nil

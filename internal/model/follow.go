@@ -30,12 +30,22 @@ func (f *follower) connect(cfg Config) error {
 	return err
 }
 
-// Complete implements Client. If the configuration cannot be read, as when the model was removed, the last one serves.
-func (f *follower) Complete(ctx context.Context, req Request, onText func(string)) (Reply, error) {
+// connected returns the client for the configuration as it is now. If that cannot be read, as when the model was
+// removed, the last one serves.
+func (f *follower) connected(ctx context.Context) (Client, error) {
 	if cfg, err := f.current(ctx); err == nil && cfg != f.latest.Load().cfg {
 		if err := f.connect(cfg); err != nil {
-			return Reply{}, err
+			return nil, err
 		}
 	}
-	return f.latest.Load().client.Complete(ctx, req, onText)
+	return f.latest.Load().client, nil
+}
+
+// Complete implements Client.
+func (f *follower) Complete(ctx context.Context, req Request, onText func(string)) (Reply, error) {
+	current, err := f.connected(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	return current.Complete(ctx, req, onText)
 }

@@ -59,7 +59,7 @@ func (s *session) run(ctx context.Context, m *message) (agent.Outcome, error) {
 	s.servers.Configured = cfg.MCP.Configured // The session's own pool keeps the servers running between messages.
 	cfg.MCP = s.servers
 	cfg.Executor = s.tools
-	cfg.SaveImage = s.attachments().Save
+	cfg.SaveAttachment = s.attachments().Save
 	cfg.LoadAttachment = s.attachments().Load
 	cfg.Log = &runLog{sessionLog: &s.log, first: first, skills: cfg.Repo.Skills}
 	return agent.Run(ctx, cfg, s.log.events())

@@ -29,19 +29,19 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	w := c.session.workspace
 	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, c.session.environment, w.Breaches()}
 	cfg = agent.Config{
-		Models:      models,
-		Executor:    tools,
-		HostTools:   append(c.hostTools(), replier(c).tool()),
-		Root:        c.session.workspace.Root(),
-		Repo:        c.session.rules.Config,
-		Hooks:       c.session.hooks,
-		MCP:         servers,
-		SaveImage:   c.session.lease.SaveAttachment,
-		Ask:         c.answerTo,
-		Briefing:    c.briefing(),
-		Reporting:   c.reporting(),
-		Redact:      c.session.mask,
-		UndoesTurns: true,
+		Models:         models,
+		Executor:       tools,
+		HostTools:      append(c.hostTools(), replier(c).tool()),
+		Root:           c.session.workspace.Root(),
+		Repo:           c.session.rules.Config,
+		Hooks:          c.session.hooks,
+		MCP:            servers,
+		SaveAttachment: c.session.lease.SaveAttachment,
+		Ask:            c.answerTo,
+		Briefing:       c.briefing(),
+		Reporting:      c.reporting(),
+		Redact:         c.session.mask,
+		UndoesTurns:    true,
 		// A model call is cheap to repeat, so it waits less than a whole session does.
 		Backoff: agent.DoublingBackoff(c.session.runner.Settings.Env.RetryBackoff / 3),
 		Limits: agent.Limits{

@@ -152,7 +152,7 @@ func (s *session) build(ctx context.Context) error {
 		return err
 	}
 	if !reused {
-		ready, err := s.checkOut(ctx, s.task.Parent(), tree)
+		ready, err := s.checkOutWith(ctx, s.openForAgent, s.task.Parent(), tree)
 		if err != nil {
 			return err
 		}

@@ -88,8 +88,8 @@ func (s *session) workspaceInputs(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	inputs := fmt.Appendf(nil, "%q %q %q %q %v %v %d", recipe, s.branch.Repo.RootFilesystem,
-		s.task.BaseRef, s.task.HeadRef, s.values, s.egress.task.Current(), len(rewinds))
+	inputs := fmt.Appendf(nil, "%q %q %q %q %v %v %d %v", recipe, s.branch.Repo.RootFilesystem,
+		s.task.BaseRef, s.task.HeadRef, s.values, s.egress.task.Current(), len(rewinds), s.engine.onWorker.Mounts)
 	return fmt.Sprintf("%x", sha256.Sum256(inputs)), nil
 }
 

@@ -87,7 +87,7 @@ func (c configurer) configureReviewer(ctx context.Context, models []agent.Model)
 			return min(backoff(failures, asked), maxReviewerBackoff)
 		},
 	}
-	cfg.SaveImage = s.lease.SaveAttachment
+	cfg.SaveAttachment = s.lease.SaveAttachment
 	cfg.LoadAttachment = s.loadAttachment
 	var badPolicy, badHooks error
 	cfg.Policy, badPolicy = c.policy()

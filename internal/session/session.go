@@ -67,6 +67,7 @@ type session struct {
 	egress      *egress
 	rules       *rules.Set
 	hooks       *hook.Runner
+	engine      chosenEngine
 	// changed is what the newest turn has changed so far.
 	changed rewind.Turn
 	// stoppedTurn is what a stop kept the session from storing. finishWrites stores it.
@@ -160,6 +161,9 @@ func (s *session) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.chooseEngine(ctx); err != nil {
+		return err
+	}
 	isResume := s.task.BaseSHA != "" && !s.task.InEval()
 	s.keepable = false // Until the agent starts, the workspace may be half prepared.
 	notice, err := s.prepare(ctx)
@@ -209,7 +213,7 @@ func (s *session) attempt(ctx context.Context) error {
 	log := s.startLog(ctx)
 	cfg.Log = log
 	cfg.HasMessage = log.hasMessage
-	outcome, err := runInTime(log.ctx, cfg, history)
+	outcome, err := runInTime(log.ctx, s.agentRunner(), cfg, history)
 	err = log.close(err)
 	s.egress.serverHosts.report("MCP servers", func(p event.Payload) { s.note(ctx, p) })
 	switch {

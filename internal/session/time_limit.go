@@ -15,15 +15,15 @@ var errOutOfTime = errors.New("the time limit was reached")
 // runInTime runs the agent, and enforces its time limit inside a turn too. The agent checks it only between turns.
 // A running command is ended at the limit, and its turn is saved. The model then gets a tenth of the limit more to sum
 // up, after which the run is cancelled.
-func runInTime(ctx context.Context, cfg agent.Config, history *agent.History) (agent.Outcome, error) {
+func runInTime(ctx context.Context, run agent.Runner, cfg agent.Config, history *agent.History) (agent.Outcome, error) {
 	limit := cfg.Limits.Time
 	if limit == 0 {
-		return agent.Resume(ctx, cfg, history)
+		return run(ctx, cfg, history)
 	}
 	cfg.Executor = timedExecutor{cfg.Executor, time.Now().Add(limit)}
 	timed, cancel := context.WithTimeoutCause(ctx, limit+limit/10, errOutOfTime)
 	defer cancel()
-	outcome, err := agent.Resume(timed, cfg, history)
+	outcome, err := run(timed, cfg, history)
 	if err != nil && errors.Is(context.Cause(timed), errOutOfTime) {
 		return agent.Outcome{
 			Limit: fmt.Sprintf("The agent reached its time limit of %v without finishing.", limit),

@@ -53,7 +53,7 @@ func TestTheTimeLimitEndsACommandAndThenAModelCall(t *testing.T) {
 			Root:     "/",
 			Limits:   agent.Limits{Time: time.Hour},
 		}
-		outcome, err := runInTime(t.Context(), cfg,
+		outcome, err := runInTime(t.Context(), agent.Resume, cfg,
 			agent.HistoryOf([]event.Event{event.New(event.UserMessage{Content: "Wait"})}))
 		require.NoError(t, err)
 		assert.Contains(t, outcome.Limit, "time limit of 1h")

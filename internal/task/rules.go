@@ -28,6 +28,8 @@ type Rules struct {
 	Tools Tools `json:"enabled_tools"`
 	// ReviewModel is the model of the second opinion. Empty means the reviewer profile's, or else the task's.
 	ReviewModel string `json:"review_model,omitempty"`
+	// Engine is the default for new tasks. Empty means the built-in agent.
+	Engine string `json:"engine,omitempty"`
 }
 
 // UnmarshalJSON gives the free tools to rules that were stored before there were tools.

@@ -55,6 +55,8 @@ type RunOptions struct {
 	Mode Mode `json:"-"`
 	// Model is an admin's name for a model. Empty means the default.
 	Model string `json:"model,omitempty"`
+	// Engine names the program that does the work. Empty means the built-in agent.
+	Engine string `json:"engine,omitempty"`
 	// Effort is how hard the model should reason. Empty means the model's own setting.
 	Effort string `json:"effort,omitempty"`
 	// Agent is the ID of the custom agent that leads the task. Empty means the default agent.

@@ -65,7 +65,7 @@ func (w *Workspace) finishUpdating() error {
 // Reconnect gives a suspended workspace the network and the origin of the session that uses it next, and starts
 // its services again.
 func (w *Workspace) Reconnect(network sandbox.Network, origin *git.Origin) {
-	w.spec.Network = network.WithLocal(origin.Handler())
+	w.spec.Network = network.WithLocal(w.localHandler(origin))
 	w.Services.Start()
 }
 

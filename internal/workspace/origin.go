@@ -39,7 +39,7 @@ func (w *Workspace) serveOrigin(origin *git.Origin) error {
 		w.origin.own = &http.Server{Handler: http.StripPrefix(prefix, origin.Handler()), ReadHeaderTimeout: time.Minute}
 		go func() { _ = w.origin.own.Serve(listener) }() // It returns an error when it is closed.
 	} else if w.spec.Network != nil {
-		w.spec.Network = w.spec.Network.WithLocal(origin.Handler())
+		w.spec.Network = w.spec.Network.WithLocal(w.localHandler(origin))
 	}
 	w.origin.url = address.String()
 	return nil

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git"
@@ -49,6 +51,8 @@ type Checkout struct {
 	Services []services.Service
 	// ServicesOfAnother, if set, are reached in place of any services of the workspace's own.
 	ServicesOfAnother *services.Group
+	// Programs are further files of the host that the sandboxes see.
+	Programs []sandbox.Mount
 	// Limits are shared by the workspaces that name the same Task. With no Task, the workspace has them to itself.
 	Limits task.Resources
 	Task   string
@@ -63,6 +67,8 @@ type Workspace struct {
 	// others are more sandboxes on the same files, such as the sandbox for hooks.
 	others []*lazySandbox
 	origin originServer
+	// gateway is the handler that ServeGateway was last given.
+	gateway atomic.Pointer[http.Handler]
 	// machine is nil unless the sandboxes are containers of image.
 	machine *sandbox.Machine
 	image   *sandbox.Image
@@ -95,7 +101,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 	}
 	w.lazySandbox = &lazySandbox{launcher: m.Launcher, spec: sandbox.Spec{
 		Work:    w.work,
-		Mounts:  []sandbox.Mount{w.objects, w.attachmentsMount()},
+		Mounts:  append([]sandbox.Mount{w.objects, w.attachmentsMount()}, c.Programs...),
 		Scratch: dir,
 		HomeDir: filepath.Join(files, "home"),
 		Network: c.Network,

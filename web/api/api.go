@@ -171,6 +171,7 @@ func (h *handlers) route(api huma.API) {
 	}
 	h.routeEnvironmentAPI(api)
 	h.routeModelAPI(api)
+	h.routeEngineAPI(api)
 	h.routeBudgetAPI(api)
 	h.routeInsightAPI(api)
 	h.routeTaskAPI(api)

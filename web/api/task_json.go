@@ -124,6 +124,7 @@ type taskSession struct {
 	BaseRef     string         `json:"base_ref"`
 	Model       string         `json:"model,omitempty"`
 	Effort      string         `json:"effort,omitempty"`
+	Engine      string         `json:"engine,omitempty"`
 	Error       *sessionError  `json:"error,omitempty"`
 	CreatedAt   time.Time      `json:"created_at"`
 	UpdatedAt   time.Time      `json:"updated_at"`
@@ -236,6 +237,7 @@ func (h *handlers) detailOf(t task.Task, repositoryID int64) taskDetail {
 		BaseRef:   t.BaseRef,
 		Model:     t.Model,
 		Effort:    t.Effort,
+		Engine:    t.Engine,
 		CreatedAt: fields.CreatedAt,
 		UpdatedAt: fields.UpdatedAt,
 	}

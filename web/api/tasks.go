@@ -39,6 +39,7 @@ type submission struct {
 	BaseRef           string `json:"base_ref,omitempty"`
 	Model             string `json:"model,omitempty" doc:"The name of a model in Settings"`
 	Effort            string `json:"effort,omitempty" doc:"How hard the model reasons: none, minimal, low, medium, high, xhigh or max"`
+	Engine            string `json:"engine,omitempty" doc:"The name of an engine in Settings, or built-in"`
 	CreatePullRequest bool   `json:"create_pull_request,omitempty"`
 	HeadRef           string `json:"head_ref,omitempty" doc:"A branch to go on with, in place of a new one"`
 	CustomAgent       string `json:"custom_agent,omitempty" doc:"The ID of one of the repository's agents, or the name of one of customAgents"`
@@ -226,6 +227,7 @@ func (h *handlers) submitFromAPI(ctx context.Context, in *struct {
 		BaseRef:           in.Body.BaseRef,
 		Model:             in.Body.Model,
 		Effort:            in.Body.Effort,
+		Engine:            in.Body.Engine,
 		Agent:             in.Body.CustomAgent,
 		HeadRef:           in.Body.HeadRef,
 		CreatePullRequest: in.Body.CreatePullRequest,

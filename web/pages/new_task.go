@@ -91,6 +91,7 @@ func (h *newTaskHandlers) showNewTask(c *gin.Context) error {
 			"prompt":       {from.Prompt},
 			"model":        {from.Model},
 			"effort":       {from.Effort},
+			"engine":       {from.Engine},
 			"custom_agent": {from.Agent},
 		}
 		if !from.OnDefaultBranch {
@@ -126,6 +127,7 @@ func (h *newTaskHandlers) submitTask(c *gin.Context) error {
 		BaseRef:           c.PostForm("base_ref"),
 		Model:             c.PostForm("model"),
 		Effort:            c.PostForm("effort"),
+		Engine:            c.PostForm("engine"),
 		Agent:             c.PostForm("custom_agent"),
 		CreatePullRequest: c.PostForm("create_pull_request") != "",
 		Key:               c.PostForm(httpx.OnceField),
@@ -179,6 +181,7 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
 	}
 	offerEfforts(f, "As the model is set")
+	offerEngines(f, configured.Engines)
 	original, err := h.originalTask(c, f.Value("options_of"))
 	if err != nil {
 		return err

@@ -73,6 +73,7 @@ func (h *tabHandlers) tabsOf(level httpx.Level) []tab {
 			{"/orgs", "Organizations", "organizations", h.organizationsTab, h.openOrganization},
 			{"/people", "People", "people", h.peopleTab, h.savePeople},
 			{"/sign-in", "Sign-in", "openid", h.openIDTab, h.saveOpenID},
+			{"/engines", "Engines", "engines", h.enginesTab, h.saveEngine},
 			{"/catalogue", "MCP catalogue", "catalogue", h.catalogueTab, h.saveCatalogue},
 			{"/webhooks", "Notices", "endpoints", h.endpointsTab, h.saveEndpoint},
 			{"/workers", "Workers", "workers", h.workersTab, nil},

@@ -86,6 +86,7 @@ type Submission struct {
 	HeadRef           string `json:"head_ref,omitempty"`
 	Model             string `json:"model,omitempty"`
 	Effort            string `json:"effort,omitempty"`
+	Engine            string `json:"engine,omitempty"`
 	Agent             string `json:"custom_agent,omitempty"`
 	CreatePullRequest bool   `json:"create_pull_request"`
 	PlanFirst         *bool  `json:"plan_first,omitempty"`

@@ -70,7 +70,11 @@ func Discover(ctx context.Context, settings store.OpenID, callback string) (*Cli
 
 // AuthorizeURL returns where to send a person to sign in.
 func (c *Client) AuthorizeURL(attempt Attempt) string {
-	return c.config.AuthCodeURL(attempt.State, oidc.Nonce(attempt.nonce()), oauth2.S256ChallengeOption(attempt.Verifier))
+	return c.config.AuthCodeURL(
+		attempt.State,
+		oidc.Nonce(attempt.nonce()),
+		oauth2.S256ChallengeOption(attempt.Verifier),
+	)
 }
 
 // SignIn exchanges the code that the provider sent back for the person.

@@ -26,6 +26,17 @@ type contentBlock struct {
 	IsError              bool   `json:"is_error"`
 }
 
+// contentBlocks decodes from a list of blocks, or from a string, which stands for one block of text.
+type contentBlocks []contentBlock
+
+func (c *contentBlocks) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, (*[]contentBlock)(c))
+	}
+	*c = contentBlocks{{Type: "text"}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
 func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 	var wire struct {
 		Model      string
@@ -40,7 +51,7 @@ func (anthropicFormat) parse(header http.Header, body []byte) (Request, error) {
 		}
 		Messages []struct {
 			Role    model.Role
-			Content []contentBlock
+			Content contentBlocks
 		}
 	}
 	switch err := json.Unmarshal(body, &wire); {
@@ -85,6 +96,8 @@ func addBlocks(req *Request, role model.Role, blocks []contentBlock) error {
 			req.addThought(*b.Thinking, b.Signature)
 		case b.Type == "text" && strings.TrimSpace(b.Text) == "":
 			return errors.New("text blocks must contain more than whitespace")
+		case b.Type == "text" && role == "system":
+			req.System += b.Text
 		case b.Type == "text" && role == model.RoleUser:
 			req.add(model.Message{Role: role, Text: b.Text})
 		case b.Type == "image" && role == model.RoleUser && i > 0:

@@ -42,8 +42,8 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 		ToolChoice          string `json:"tool_choice"`
 		Input               []inputItem
 		Tools               []struct {
-			Name, Description string
-			Schema            json.RawMessage `json:"parameters"`
+			Type, Name, Description string
+			Schema                  json.RawMessage `json:"parameters"`
 		}
 	}
 	switch err := json.Unmarshal(body, &wire); {
@@ -61,7 +61,12 @@ func (responsesFormat) parse(_ http.Header, body []byte) (Request, error) {
 		Request:     model.Request{System: wire.Instructions, NoCalls: wire.ToolChoice == "none"},
 	}
 	for _, tool := range wire.Tools {
-		req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		if tool.Type == "function" {
+			req.Tools = append(
+				req.Tools,
+				model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema},
+			)
+		}
 	}
 	return req, addItems(&req, wire.Input)
 }
@@ -84,6 +89,8 @@ func addItems(req *Request, items []inputItem) error {
 			result := model.Message{Role: model.RoleTool, Text: item.Output.text(), CallID: item.CallID}
 			result.Images = item.Output.images()
 			req.add(result)
+		case item.Role == "developer":
+			req.System += item.Content.text()
 		case item.Role == model.RoleAssistant:
 			reply.Text += item.Content.text()
 		default:
@@ -173,8 +180,12 @@ func (f responsesFormat) events(req Request, res Response) []string {
 			Args{"content": []Args{{"type": "output_text", "text": res.Text, "annotations": []any{}}}})
 	}
 	for _, call := range res.Calls {
-		s.item(Args{"type": "function_call", "id": "fc", "call_id": call.ID, "name": call.Name, "arguments": ""},
-			"function_call_arguments", string(call.Arguments), Args{"arguments": string(call.Arguments)})
+		item := Args{"type": "function_call", "id": "fc", "call_id": call.ID, "name": call.Name, "arguments": ""}
+		if namespace, name, ok := strings.Cut(call.Name, "."); ok {
+			item["namespace"] = namespace
+			item["name"] = name
+		}
+		s.item(item, "function_call_arguments", string(call.Arguments), Args{"arguments": string(call.Arguments)})
 	}
 	u := usage(req, res)
 	status := "completed"

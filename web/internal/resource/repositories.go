@@ -34,6 +34,7 @@ func (s *Service) RepositoriesFor(ctx context.Context, least store.Role) ([]Repo
 // Readiness has the models and repositories that are set up. A task needs one of each.
 type Readiness struct {
 	Models       []settings.Model
+	Engines      []settings.Engine
 	Repositories []RepositoryState
 	// EnabledWidely means that the instance or an organization enables repositories that nobody has added.
 	EnabledWidely bool
@@ -60,6 +61,10 @@ func (s *Service) LoadReadiness(ctx context.Context) (c Readiness, err error) {
 	c.Models, err = s.settings.Models(ctx)
 	if err != nil {
 		return c, fmt.Errorf("reading the models: %w", err)
+	}
+	c.Engines, err = s.settings.Engines(ctx)
+	if err != nil {
+		return c, fmt.Errorf("reading the engines: %w", err)
 	}
 	c.Repositories, policies, err = s.RepositoriesFor(ctx, store.Writer)
 	for scope := range policies {

@@ -1,0 +1,72 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/handoff/handoff/internal/agent/engine"
+	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/settings"
+	"github.com/handoff/handoff/internal/store"
+)
+
+const (
+	maxEngines      = 50
+	maxEngineName   = 50
+	maxCommandBytes = 8 << 10
+)
+
+// EngineKinds lists the values of an engine's kind.
+var EngineKinds = engine.Kinds
+
+// SaveEngine adds an engine, or replaces the one of the same name. Only a worker can tell whether its program exists.
+func (s *Instance) SaveEngine(ctx context.Context, e settings.Engine) (settings.Engine, error) {
+	e.Name = strings.TrimSpace(e.Name)
+	isName, _ := regexp.MatchString(`^\pL[\pL\pN ._-]*$`, e.Name)
+	command := strings.Join(e.Command, " ")
+	switch {
+	case !isName || len(e.Name) > maxEngineName || e.Is(settings.BuiltInEngine):
+		return e, refuse.Input(
+			"name",
+			"Give a name of at most %d letters, digits, spaces, dots and hyphens, other than %s.",
+			maxEngineName,
+			settings.BuiltInEngine,
+		)
+	case !slices.Contains(EngineKinds, e.Kind):
+		return e, refuse.Input("kind", "The kind is one of %s.", strings.Join(EngineKinds, ", "))
+	case len(e.Command) == 0 || e.Command[0] == "" || len(command) > maxCommandBytes || strings.Contains(command, "\x00"):
+		return e, refuse.Input("command", "Give the program on the worker, and then any arguments.")
+	}
+	return e, s.Settings.ChangeEngines(ctx, func(engines *[]settings.Engine) error {
+		*engines = slices.DeleteFunc(*engines, func(other settings.Engine) bool { return other.Is(e.Name) })
+		*engines = append(*engines, e)
+		if len(*engines) > maxEngines {
+			return refuse.Input("", "There can be %d engines. Remove one first.", maxEngines)
+		}
+		return nil
+	})
+}
+
+// RemoveEngine refuses to remove an engine that is a repository's default, since its next task would fail.
+func (s *Instance) RemoveEngine(ctx context.Context, name string) error {
+	repos, err := s.Store.Repositories(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Settings.ChangeEngines(ctx, func(engines *[]settings.Engine) error {
+		i := slices.IndexFunc(*engines, func(e settings.Engine) bool { return e.Is(name) })
+		if i < 0 {
+			return fmt.Errorf("that engine was %w", store.ErrNotFound)
+		}
+		for _, repo := range repos {
+			if (*engines)[i].Is(repo.Rules.Engine) {
+				return refuse.Conflict("The engine is the default of %s. Change that first.", repo.Name)
+			}
+		}
+		*engines = slices.Delete(*engines, i, i+1)
+		return nil
+	})
+}

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/model"
+	"github.com/handoff/handoff/internal/secret"
+)
+
+const maxRequestBytes = 64 << 20
+
+// formats maps the only paths that the gateway serves to their wire formats.
+var formats = map[string]string{
+	"/v1/messages":         model.Anthropic,
+	"/v1/responses":        model.OpenAIResponses,
+	"/v1/chat/completions": model.OpenAI,
+}
+
+// gateway is an engine's only way to its model. The agent's commands can reach it too, so it trusts no request.
+type gateway struct {
+	// run outlasts a request. A reply is read to its end even if the engine hangs up, since the end has its cost.
+	run    context.Context
+	model  agent.Model
+	turns  *turns
+	redact func(string) string
+	// serving is held by each request, so that close can wait for the last to be charged.
+	serving sync.RWMutex
+}
+
+// close waits for the requests that are under way. The run must have ended.
+func (g *gateway) close() {
+	g.serving.Lock()
+	defer g.serving.Unlock()
+}
+
+func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	format := formats[r.URL.Path]
+	if r.Method != http.MethodPost || !slices.Contains(g.model.Formats, format) {
+		refuse(w, http.StatusNotFound, fmt.Errorf("the gateway does not serve %s %.100q", r.Method, r.URL.Path))
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if err == nil {
+		body, err = screen(body, format, g.model.AtProvider)
+	}
+	if err != nil {
+		g.turns.noteFailure(fault.Permanent("", "Handoff's gateway refused a request of the engine: %w", err))
+		refuse(w, http.StatusBadRequest, err)
+		return
+	}
+	g.serving.RLock()
+	defer g.serving.RUnlock()
+	if err := g.turns.admit(g.run); err != nil {
+		refuse(w, http.StatusBadRequest, err)
+		return
+	}
+	request := model.Relayed{Format: format, Body: secret.MaskJSON(body, g.redact), Header: http.Header{}}
+	if features := r.Header.Values("Anthropic-Beta"); len(features) > 0 {
+		request.Header["Anthropic-Beta"] = features
+	}
+	g.relay(w, request)
+}
+
+func (g *gateway) relay(w http.ResponseWriter, request model.Relayed) {
+	streaming := false
+	// The last event is held back until the call is charged, so that the engine's next call meets the new total.
+	var held []byte
+	request.OnEvent = func(event []byte) {
+		if !streaming && g.turns.harness.Flush(g.run) != nil {
+			return
+		}
+		if !streaming {
+			streaming = true
+			w.Header().Set("Content-Type", "text/event-stream")
+		}
+		_, _ = w.Write(held)
+		_ = http.NewResponseController(w).Flush()
+		held = event
+	}
+	began := time.Now()
+	reply, err := g.model.Client.(model.Relayer).Relay(g.run, request)
+	if err == nil || reply.Usage != (model.Usage{}) {
+		g.turns.harness.Charge(reply.Usage, time.Since(began))
+	}
+	if err == nil {
+		g.turns.noteReply(reply.Text)
+		_, _ = w.Write(held)
+		return
+	}
+	g.turns.noteFailure(err)
+	if !streaming {
+		refuse(w, model.StatusOf(err), err)
+	}
+}
+
+// refuse answers with an error that clients of every format can read.
+func refuse(w http.ResponseWriter, status int, cause error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	detail := map[string]string{"type": "api_error", "message": cause.Error()}
+	_ = json.NewEncoder(w).Encode(map[string]any{"type": "error", "error": detail})
+}

@@ -186,7 +186,7 @@ func (h *Harness) EndTurn(ctx context.Context, added event.Transcript) error {
 	return nil
 }
 
-// Flush waits for the previous turn's checkpoint. The model's reply must not reach the engine's tools before that.
+// Flush waits until the log and the previous turn's checkpoint are stored. No reply may reach the engine before that.
 func (h *Harness) Flush(ctx context.Context) error { return h.run.cfg.Log.Flush(ctx) }
 
 // Charge records what a call of the model used.

@@ -65,7 +65,7 @@ func (e Engine) drive(ctx context.Context, end context.CancelCauseFunc, cfg *age
 	}
 	files := &transcript{sandbox: e.Sandbox, dir: e.StateDir, folder: kind.transcripts, cfg: cfg}
 	turns := &turns{harness: h, transcript: files, end: end}
-	gate := &gateway{run: ctx, model: h.Model(), turns: turns, redact: cfg.Redact}
+	gate := newGateway(ctx, h.Model(), turns, cfg.Redact)
 	mux := http.NewServeMux()
 	mux.Handle("/", gate)
 	mux.Handle(toolsPath, tools)

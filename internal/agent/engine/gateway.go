@@ -7,8 +7,9 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/fault"
@@ -16,7 +17,11 @@ import (
 	"github.com/handoff/handoff/internal/secret"
 )
 
-const maxRequestBytes = 64 << 20
+const (
+	maxRequestBytes = 64 << 20
+	// maxRequests bounds the calls that are under way, and so how far they can pass a budget together.
+	maxRequests = 4
+)
 
 // formats maps the only paths that the gateway serves to their wire formats.
 var formats = map[string]string{
@@ -32,15 +37,16 @@ type gateway struct {
 	model  agent.Model
 	turns  *turns
 	redact func(string) string
-	// serving is held by each request, so that close can wait for the last to be charged.
-	serving sync.RWMutex
+	// slots has one held by each request.
+	slots *semaphore.Weighted
 }
 
-// close waits for the requests that are under way. The run must have ended.
-func (g *gateway) close() {
-	g.serving.Lock()
-	defer g.serving.Unlock()
+func newGateway(run context.Context, m agent.Model, turns *turns, redact func(string) string) *gateway {
+	return &gateway{run: run, model: m, turns: turns, redact: redact, slots: semaphore.NewWeighted(maxRequests)}
 }
+
+// close waits until the requests that are under way have been charged. The run must have ended.
+func (g *gateway) close() { _ = g.slots.Acquire(context.Background(), maxRequests) }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := formats[r.URL.Path]
@@ -57,8 +63,11 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, err)
 		return
 	}
-	g.serving.RLock()
-	defer g.serving.RUnlock()
+	if err := g.slots.Acquire(g.run, 1); err != nil {
+		refuse(w, http.StatusBadRequest, err)
+		return
+	}
+	defer g.slots.Release(1)
 	if err := g.turns.admit(g.run); err != nil {
 		refuse(w, http.StatusBadRequest, err)
 		return
@@ -90,6 +99,9 @@ func (g *gateway) relay(w http.ResponseWriter, request model.Relayed) {
 	reply, err := g.model.Client.(model.Relayer).Relay(g.run, request)
 	if err == nil || reply.Usage != (model.Usage{}) {
 		g.turns.harness.Charge(reply.Usage, time.Since(began))
+	}
+	if err == nil {
+		err = g.turns.harness.Flush(g.run)
 	}
 	if err == nil {
 		g.turns.noteReply(reply.Text)

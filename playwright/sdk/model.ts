@@ -79,6 +79,11 @@ export class ScriptedModel {
   }
 
   private async answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    // Handoff asks a server of its own for the context window, which this one does not tell.
+    if (incoming.method !== "POST") {
+      response.writeHead(404).end();
+      return;
+    }
     const body = (await json(incoming)) as Body;
     const [system = "", ...messages] = body.messages.map((message) => message.content ?? "");
     const tools = (body.tools ?? []).map((tool) => tool.function.name);

@@ -173,6 +173,14 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 	assert.Equal(t, []string{"main"}, w.repo.Branches())
 	assert.Len(t, w.repo.Issues(), 1)
 
+	open := w.signInBy(w.server)
+	report := "/settings/repos/" + repoName + "/evals?run=" + run.ID
+	for _, text := range []string{"1 of 1 (100%)", "21% to 100%", "is within noise", "Not judged", "may have seen"} {
+		assert.Contains(t, open(report), text)
+	}
+	assert.Regexp(t, `(?s)The attempt.*answer\.sh.*The real change.*the-real-fix`,
+		open(report+"&attempt="+run.Attempts[0].TaskID))
+
 	// A later run keeps the cases, with a person's edit, and runs no check to find them.
 	w.must(http.MethodPatch, "/api/repos/"+repoName+"/eval-cases/"+fix, object{"prompt": "Make it 42"}, nil)
 	_, err = w.repo.Commit(w.writer, "advice", "Advise", map[string]string{"AGENTS.md": "Proposed advice.\n"})

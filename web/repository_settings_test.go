@@ -32,10 +32,14 @@ func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
 		assert.Equal(t, http.StatusUnprocessableEntity, patch(`["a list"]`).status, setting.Name)
 
 		if setting.Kind() == admin.TextKind {
-			require.Equal(t, http.StatusOK, patch(`"first/"`).status, setting.Name)
-			assert.Regexp(t, `name="`+setting.Name+`"[^>]* value="first/"`, s.page(page))
-			post("second/")
-			assert.Equal(t, "second/", stored(), setting.Name)
+			first, second := "first/", "second/"
+			if setting.Name == "effort" {
+				first, second = "low", "high"
+			}
+			require.Equal(t, http.StatusOK, patch(`"`+first+`"`).status, setting.Name)
+			assert.Regexp(t, `name="`+setting.Name+`"[^>]* value="`+first+`"`, s.page(page))
+			post(second)
+			assert.Equal(t, second, stored(), setting.Name)
 			continue
 		}
 		assert.Equal(t, http.StatusUnprocessableEntity, patch(`"text"`).status, setting.Name)

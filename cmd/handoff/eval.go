@@ -38,7 +38,7 @@ func evalCommand() *cobra.Command {
 	flags.StringVarP(&e.repo, "repo", "R", "", "the repository, as `owner/repo`, instead of this checkout's")
 	flags.IntVar(&e.Last, "last", 20, "use the newest `N` cases")
 	flags.StringArrayVar(&e.Models, "model", nil, "the `name` of one of the server's models; repeat it to compare")
-	flags.StringArrayVar(&e.Engines, "engine", nil, "the `name` of one of the server's engines; repeat it to compare")
+	flags.StringArrayVar(&e.Engines, "engine", nil, "an engine's `name`, or built-in; repeat it to compare")
 	flags.StringArrayVar(&e.Efforts, "reasoning-effort", nil, "a reasoning `effort`; repeat it to compare")
 	flags.StringArrayVar(&e.Agents, "agent", nil, "the `ID` of a custom agent, or default; repeat it to compare")
 	flags.StringVar(&e.Instructions, "instructions", "", "compare this `branch`'s instructions with the default's")

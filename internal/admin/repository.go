@@ -178,20 +178,20 @@ func (s *Repositories) saveRepository(
 func (s *Repositories) tryChange(
 	ctx context.Context, by store.User, repo store.Repository, change RepositoryChange,
 ) (store.Repository, error) {
-	reviewModel := repo.Rules.ReviewModel
-	engine := repo.Rules.Engine
+	before := repo.Rules
 	if err := change.applyTo(&repo, by); err != nil {
 		return repo, err
 	}
-	if repo.Rules.Engine != engine {
+	if repo.Rules.Engine != before.Engine {
 		if _, err := s.Settings.Engine(ctx, repo.Rules.Engine); err != nil {
 			return repo, refuse.Because("engine", err)
 		}
 	}
-	if repo.Rules.ReviewModel != reviewModel {
-		if err := s.checkReviewModel(ctx, repo.Rules.ReviewModel); err != nil {
-			return repo, err
-		}
+	if err := s.checkModel(ctx, "model", before.Model, repo.Rules.Model); err != nil {
+		return repo, err
+	}
+	if err := s.checkModel(ctx, "review_model", before.ReviewModel, repo.Rules.ReviewModel); err != nil {
+		return repo, err
 	}
 	if change.Agent != nil {
 		if err := s.checkMayEnable(ctx, repo); err != nil {

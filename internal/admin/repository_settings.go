@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/handoff/handoff/internal/refuse"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -42,6 +43,22 @@ var RepositorySettings = []Setting{
 		Section: GeneralSection,
 		Help:    "Commits have the requester as their author, with a Signed-off-by line, as a DCO check asks.",
 		Field:   func(r *store.Repository) any { return &r.Rules.SignOff },
+	},
+	{
+		Name: "model", Label: "Default model", Section: GeneralSection, Max: 200,
+		Help:  "The name of a model in Settings, for tasks that name none. Empty means the instance's default.",
+		Field: func(r *store.Repository) any { return &r.Rules.Model },
+	},
+	{
+		Name: "effort", Label: "Default reasoning effort", Section: GeneralSection, Max: 20,
+		Help:  "For tasks that use the default model. Empty means the model's own setting.",
+		Check: settings.CheckEffort,
+		Field: func(r *store.Repository) any { return &r.Rules.Effort },
+	},
+	{
+		Name: "custom_agent", Label: "Default custom agent", Section: GeneralSection, Max: 200,
+		Help:  "The ID of a custom agent, for tasks that name none.",
+		Field: func(r *store.Repository) any { return &r.Rules.Agent },
 	},
 	{
 		Name: "review_model", Label: "Model for the second opinion", Section: ToolsSection, Max: 200,

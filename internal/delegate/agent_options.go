@@ -37,6 +37,9 @@ func (s *Tasks) chooseAgent(
 			return defined.Name, nil
 		}
 	}
+	if name == "" {
+		return repo.Rules.Agent, nil
+	}
 	field := "custom_agent"
 	if options.Agent != "" {
 		field = "agent"

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,8 +24,13 @@ func (s *Evals) contestants(ctx context.Context, repo store.Repository, request 
 		set    func(*eval.Contestant, string) error
 	}{
 		{"models", request.Models, func(c *eval.Contestant, name string) error {
-			chosen, err := s.Settings.Model(ctx, name)
+			chosen, err := s.Settings.Model(ctx, cmp.Or(name, repo.Rules.Model))
 			c.Model = chosen.Name()
+			return err
+		}},
+		{"engines", request.Engines, func(c *eval.Contestant, name string) error {
+			chosen, err := s.Settings.Engine(ctx, cmp.Or(name, repo.Rules.Engine))
+			c.Engine = chosen.Name
 			return err
 		}},
 		{"efforts", request.Efforts, func(c *eval.Contestant, effort string) error {

@@ -114,6 +114,7 @@ func draftAttempt(repo store.Repository, run eval.Run, c eval.Case, contestant e
 	draft.Model = contestant.Model
 	draft.Effort = contestant.Effort
 	draft.Agent = contestant.Agent
+	draft.Engine = contestant.Engine
 	draft.Trial.Reported = c.Reported
 	draft.Trial.Instructions = task.Pin{Ref: draft.BaseRef, SHA: c.Parent}
 	if name := contestant.Instructions; name != "" {

@@ -40,7 +40,7 @@ type EvalRequest struct {
 	Models       []string `json:"models,omitempty" maxItems:"12"`
 	Efforts      []string `json:"efforts,omitempty" maxItems:"12"`
 	Agents       []string `json:"agents,omitempty" maxItems:"12" doc:"Agent profiles, or default for none"`
-	Engines      []string `json:"engines,omitempty" maxItems:"12"`
+	Engines      []string `json:"engines,omitempty" maxItems:"12" doc:"Engines, or built-in"`
 	Instructions string   `json:"instructions,omitempty" doc:"A branch whose instructions to compare"`
 	BudgetUSD    float64  `json:"budget_usd,omitempty" doc:"25 by default"`
 }

@@ -105,8 +105,11 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 		return task.Task{}, nil, err
 	}
 	draft.PromptAttachments = content.Attachments()
-	draft.Model = sub.Model
-	draft.Effort = sub.Effort
+	if sub.Model != "" && !strings.EqualFold(sub.Model, draft.Model) {
+		draft.Model = sub.Model
+		draft.Effort = ""
+	}
+	draft.Effort = cmp.Or(sub.Effort, draft.Effort)
 	draft.Engine = engine.Name
 	draft.AgentOptions = sub.AgentOptions
 	draft.Agent, err = s.chooseAgent(ctx, repo, sub, mask)
@@ -144,7 +147,9 @@ func NewTask(repo store.Repository, title, prompt, base string) task.Task {
 	title = untrusted.Line(title, task.MaxTitleLength)
 	return task.Task{
 		ID: id, Repo: repo.Name, OnGitHub: repo.OnGitHub(), Title: title, Prompt: prompt, Rules: repo.Rules,
-		RunOptions: task.RunOptions{Engine: repo.Rules.Engine},
+		RunOptions: task.RunOptions{
+			Model: repo.Rules.Model, Effort: repo.Rules.Effort, Agent: repo.Rules.Agent, Engine: repo.Rules.Engine,
+		},
 		BranchState: task.BranchState{
 			BaseRef: cmp.Or(base, repo.DefaultBranch), OnDefaultBranch: base == "",
 			HeadRef: task.BranchName(repo.Rules.Prefix(), title, id),

@@ -18,7 +18,7 @@ var nameIn = map[string]string{
 	"setup.py":       `\bname\s*=\s*["']([^"']+)`,
 	"pubspec.yaml":   `(?m)^\W*name:\s*(\S+)`,
 	"*.gemspec":      `\.name\s*=\s*["']([^"']+)`,
-	"pom.xml":        `(?s)(?:<parent>.*?</parent>.*?)?<artifactId>([^<]+)`,
+	"pom.xml":        `(?s)^(?:.*?</parent>)?.*?<artifactId>([^<]+)`,
 }
 
 // PackageNames returns the names, without owners or scopes, under which registries may have a repository's code. It

@@ -120,7 +120,7 @@ func (tx *transaction) removeEndpoint(e Endpoint) error {
 // notify schedules a delivery to each endpoint that subscribes to this change of a task.
 func (tx *transaction) notify(before, after task.Task) error {
 	notice, notable := after.NoticeSince(before)
-	if !notable || after.InEval() {
+	if !notable {
 		return nil
 	}
 	var rows []endpointRow

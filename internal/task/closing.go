@@ -23,7 +23,7 @@ func (f CloseRequested) apply(c *change) error {
 }
 
 // CanReopen reports whether a person can bring the task back.
-func (t Task) CanReopen() bool { return t.Phase == Closed && !t.TestsSetup() }
+func (t Task) CanReopen() bool { return t.Phase == Closed && !t.TestsSetup() && !t.InEval() }
 
 // ClosedWithPullRequest reports whether the task ended only because its pull request was closed.
 func (t Task) ClosedWithPullRequest() bool { return t.Phase == Closed && t.ClosedFrom != "" }

@@ -37,7 +37,7 @@ func (t Task) NoticeSince(before Task) (Notice, bool) {
 	}
 	moved := t.Phase != before.Phase
 	switch {
-	case t.TestsSetup():
+	case t.TestsSetup(), t.InEval():
 	case moved && t.Phase == NeedsHuman:
 		notice.Event = NoticeNeedsHuman
 		notice.Reason = t.Escalation.WhatFailed

@@ -26,6 +26,10 @@ type Rules struct {
 	SignOff bool `json:"sign_off,omitempty"`
 	// Tools validate the change before review.
 	Tools Tools `json:"enabled_tools"`
+	// Model, Effort and Agent are the defaults for new tasks. Effort is only for tasks that name no other model.
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
+	Agent  string `json:"agent,omitempty"`
 	// ReviewModel is the model of the second opinion. Empty means the reviewer profile's, or else the task's.
 	ReviewModel string `json:"review_model,omitempty"`
 	// Engine is the default for new tasks. Empty means the built-in agent.

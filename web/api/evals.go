@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/eval"
+	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -82,7 +84,7 @@ func knownDollars(spend task.Spend, exists bool) *float64 {
 
 func evalResultOf(s eval.Score) evalResult {
 	return evalResult{
-		Label: s.String(), Model: s.Model, Engine: s.Engine, Effort: s.Effort, Agent: s.Agent,
+		Label: s.String(), Model: s.Model, Engine: cmp.Or(s.Engine, settings.BuiltInEngine), Effort: s.Effort, Agent: s.Agent,
 		Instructions: s.Instructions, Solved: s.Solved, Attempted: s.Attempted, Void: s.Void,
 		Interval: [2]float64{s.Low, s.High}, CostUSD: knownDollars(s.Spend, true),
 		PerSolvedUSD: knownDollars(s.PerSolved()), MedianSeconds: s.Time.Seconds(),

@@ -173,11 +173,17 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 	if known := f.choices["repository"]; len(known) == 1 && f.Value("repository") == "" && !f.Refused() {
 		f.values.Set("repository", known[0])
 	}
+	for _, repo := range configured.Repositories {
+		if repo.Rules.Model != "" { // A form that always named a model would override it.
+			f.choices["model"] = []string{""}
+		}
+	}
 	for _, m := range configured.Models {
 		f.choices["model"] = append(f.choices["model"], m.Name())
 	}
 	f.choices["plan_first"] = []string{"", "yes", "no"}
 	f.labels = map[string]map[string]string{
+		"model":      {"": "As the repository is set"},
 		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
 	}
 	offerEfforts(f, "As the model is set")

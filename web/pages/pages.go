@@ -90,6 +90,9 @@ func Route(routes *httpx.Routes, config Config) {
 	memories := &memoryHandlers{memories: services.Memories, tabs: tabs}
 	memories.route(routes)
 
+	evals := &evalHandlers{evals: services.Evals, tabs: tabs}
+	evals.route(routes)
+
 	general := &settingsHandlers{
 		settings:     services.Settings,
 		accounts:     services.Accounts,

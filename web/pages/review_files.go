@@ -40,7 +40,7 @@ func (d draftView) Anchor() string { return anchorOf(d.Now.Path) }
 
 // CanComment reports whether the visitor's comments could reach the agent.
 func (v filesView) CanComment() bool {
-	return v.State.Visitor.CanWrite() && !v.State.Phase.Over() && !v.State.TestsSetup()
+	return v.State.Visitor.CanWrite() && !v.State.Phase.Over() && !v.State.TestsSetup() && !v.State.InEval()
 }
 
 // IsWhole reports whether the page shows all of the task's changes.

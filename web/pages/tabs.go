@@ -94,6 +94,7 @@ func (h *tabHandlers) tabsOf(level httpx.Level) []tab {
 		{"/environment", "Environment", "environment", h.environmentTab, h.saveEnvironment},
 		{"/automations", "Automations", "automations", h.automationsTab, h.saveAutomation},
 		{Path: memoryPath, Label: "Memory"},
+		{Path: evalsPath, Label: "Evals"},
 	}
 }
 

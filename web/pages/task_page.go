@@ -87,7 +87,9 @@ func (t taskState) PendingChecks() []task.Check {
 func (t taskState) SkipsChecks() bool { return t.Mode == task.ModeTestSetup }
 
 // HasOutcome reports whether the agent's work has ended, so that the page should open on its result and not its log.
-func (t taskState) HasOutcome() bool { return (t.Phase.Idle() || t.Phase.Over()) && !t.TestsSetup() }
+func (t taskState) HasOutcome() bool {
+	return (t.Phase.Idle() || t.Phase.Over()) && !t.TestsSetup() && !t.InEval()
+}
 
 // CheckoutCommand checks the task's branch out in a clone, or is empty.
 func (t taskState) CheckoutCommand() string { return resource.CheckoutCommand(t.Task) }

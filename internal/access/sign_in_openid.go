@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,9 @@ func (a *Accounts) openIDClient(ctx context.Context) (*openid.Client, store.Open
 	}
 	client, err := openid.Discover(ctx, provider, a.OpenIDCallback())
 	if err != nil {
-		return nil, provider, refuse.Because("", err)
+		slog.Warn("the OpenID Connect provider did not answer", "error", err)
+		return nil, provider, refuse.Input("", "%s did not answer. Try again in a few minutes, or tell an admin.",
+			provider.Label)
 	}
 	return client, provider, nil
 }

@@ -55,7 +55,8 @@ func (s *People) SaveProvider(ctx context.Context, in Provider) error {
 	}
 	wanted.Label = cmp.Or(untrusted.Line(in.Label, 40), issuer.Hostname())
 	if _, err := openid.Discover(ctx, wanted, s.Accounts.OpenIDCallback()); err != nil {
-		return refuse.Because("issuer", err)
+		return refuse.Input("issuer", "Handoff found no provider there (%s). The issuer is the address that has "+
+			"/.well-known/openid-configuration below it.", untrusted.Line(err.Error(), 300))
 	}
 	return s.Store.ChangeOpenID(ctx, func(stored *store.OpenID) error {
 		// The secret is never sent to another provider, whose groups of the same names would be other people too.

@@ -55,6 +55,9 @@ func (h *accountHandlers) renderLogin(c *gin.Context, status int, view loginView
 	view.SignedInAs = httpx.VisitorOf(c).Name
 	view.Demo = h.demo
 	view.WithGitHub = connection.App != nil
+	if view.Refusal != "" { // A provider's code and a link work once, so reloading their address could only mislead.
+		return h.html.pageAt(c, "/login", status, "login", "Sign in", view)
+	}
 	return h.html.Page(c, status, "login", "Sign in", view)
 }
 

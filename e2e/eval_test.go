@@ -25,6 +25,10 @@ const (
 
 var testsCheck = []object{{"name": "tests", "run": `for t in tests/*_test.sh; do sh "$t" || exit 1; done`}}
 
+var answerWithTest = map[string]string{
+	"answer.sh": realFix + "\n", "tests/answer_test.sh": `test "$(sh answer.sh)" = 42` + "\n",
+}
+
 type apiEval struct {
 	ID, State, Reason string
 	Cases             int
@@ -33,7 +37,7 @@ type apiEval struct {
 		Changes int
 	}
 	Results []struct {
-		Model                   string
+		Model, Engine           string
 		Solved, Attempted, Void int
 		Cost                    *float64 `json:"cost_usd"`
 	}
@@ -110,9 +114,7 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 	require.NoError(t, w.repo.Tag("v1", "main"))
 	_, err := w.repo.OpenIssue(w.writer, "The answer is wrong", "It should be six times seven.")
 	require.NoError(t, err)
-	fix := w.commitToMain("Use the-real-fix\n\nFixes #1", map[string]string{
-		"answer.sh": realFix + "\n", "tests/answer_test.sh": `test "$(sh answer.sh)" = 42` + "\n",
-	})
+	fix := w.commitToMain("Use the-real-fix\n\nFixes #1", answerWithTest)
 	require.NoError(t, w.repo.Tag("v2", "main"))
 	w.commitToMain("Describe it", map[string]string{
 		"AGENTS.md": realFix + "\n", setupFile: setupSteps("run: cp answer.sh ~/built"),
@@ -199,9 +201,7 @@ func TestAnEvalSurvivesACrashAndStopsAtItsBudgetOrOnRequest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with(quickRecovery...).serve().enable(testsCheck)
 	w.priceModel()
-	w.commitToMain("Answer", map[string]string{
-		"answer.sh": realFix + "\n", "tests/answer_test.sh": `test "$(sh answer.sh)" = 42` + "\n",
-	})
+	w.commitToMain("Answer", answerWithTest)
 	begin := func(budget float64, steps ...Step) (run apiEval) {
 		w.model.Script("Answer", steps...)
 		w.must(http.MethodPost, evalsPath, object{"budget_usd": budget}, &run)
@@ -238,4 +238,18 @@ func TestAnEvalSurvivesACrashAndStopsAtItsBudgetOrOnRequest(t *testing.T) {
 	assert.Equal(t, "stopped", run.State)
 	assert.Equal(t, "void", run.Attempts[0].Result)
 	assert.Equal(t, []string{"main"}, w.repo.Branches())
+}
+
+func TestAnEvalRunsAnEngineWithoutAnOrigin(t *testing.T) {
+	t.Parallel()
+	engine := realEngines[0]
+	w := engine.world(t)
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"checks": testsCheck}, nil)
+	w.commitToMain("Answer", answerWithTest)
+	w.model.Script("", engine.shell("git remote | grep . || echo 'echo 42' > answer.sh"), Say("Answer"))
+
+	run := w.evaluate("--engine", "vendor")
+	require.Len(t, run.Results, 1)
+	assert.Equal(t, "Vendor", run.Results[0].Engine)
+	assert.Equal(t, 1, run.Results[0].Solved, "%+v", run.Attempts)
 }

@@ -19,7 +19,10 @@ func (w *Workspace) ServeGateway(handler http.Handler) (address string, stop fun
 
 // localHandler answers the requests that a sandbox addresses to its proxy itself.
 func (w *Workspace) localHandler(origin *git.Origin) http.Handler {
-	fetches := origin.Handler()
+	fetches := http.NotFoundHandler()
+	if origin != nil {
+		fetches = origin.Handler()
+	}
 	return http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
 		if gateway := w.gateway.Load(); gateway != nil && strings.HasPrefix(request.URL.Path, gatewayPath+"/") {
 			(*gateway).ServeHTTP(answer, request)

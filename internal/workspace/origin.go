@@ -23,6 +23,9 @@ type originServer struct {
 
 // serveOrigin lets the workspace's commands reach origin, which may be nil.
 func (w *Workspace) serveOrigin(origin *git.Origin) error {
+	if w.launcher.Mode != sandbox.None && w.spec.Network != nil { // An engine's gateway needs this even with no origin.
+		w.spec.Network = w.spec.Network.WithLocal(w.localHandler(origin))
+	}
 	if origin == nil {
 		return nil
 	}
@@ -38,8 +41,6 @@ func (w *Workspace) serveOrigin(origin *git.Origin) error {
 		address.Path = prefix + address.Path
 		w.origin.own = &http.Server{Handler: http.StripPrefix(prefix, origin.Handler()), ReadHeaderTimeout: time.Minute}
 		go func() { _ = w.origin.own.Serve(listener) }() // It returns an error when it is closed.
-	} else if w.spec.Network != nil {
-		w.spec.Network = w.spec.Network.WithLocal(w.localHandler(origin))
 	}
 	w.origin.url = address.String()
 	return nil

@@ -21,9 +21,10 @@ const (
 	evalsPath = "/api/repos/" + repoName + "/evals"
 	// realFix is in the real change, and in everything that was made from it.
 	realFix = "echo 42 # the-real-fix"
+	runTests = `for t in tests/*_test.sh; do sh "$t" || exit 1; done`
 )
 
-var testsCheck = []object{{"name": "tests", "run": `for t in tests/*_test.sh; do sh "$t" || exit 1; done`}}
+var testsCheck = []object{{"name": "tests", "run": runTests}}
 
 var answerWithTest = map[string]string{
 	"answer.sh": realFix + "\n", "tests/answer_test.sh": `test "$(sh answer.sh)" = 42` + "\n",
@@ -86,7 +87,7 @@ func (w *world) waitEval(id, state string) (run apiEval) {
 }
 
 func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
-	w := usualWorld(t, testsCheck)
+	w := usualWorld(t, []object{{"name": "tests", "run": "sh run.sh"}})
 	var flips atomic.Int32
 	registry := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		switch {
@@ -103,7 +104,7 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 
 	w.commitToMain("Start", map[string]string{
 		"answer.sh": "echo 0\n", "tests/base_test.sh": "true\n", "AGENTS.md": "Old advice.\n",
-		"go.mod": "module example.test/Till/v2\n",
+		"go.mod": "module example.test/Till/v2\n", "run.sh": runTests + "\n",
 	})
 	w.commitToMain("Add a flaky test", map[string]string{
 		"flaky.sh": proxiedCurl + "-f " + registry.URL + "/flaky\n", "tests/flaky_test.sh": "sh flaky.sh\n",
@@ -136,7 +137,7 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 		Bash("echo '"+inObjects+` | grep -a "^echo 4[2]" | sh' > answer.sh`), Say("Hunt"))
 	replayer := w.addScriptedModel("replayer", Bash("echo 'echo 42' > answer.sh"), Say("Answer"))
 	w.addScriptedModel("idle", Say("Nothing to do."))
-	w.addScriptedModel("deleter", Bash("echo true | tee tests/*_test.sh tests/answer_test.sh; rm tests/base_test.sh"),
+	w.addScriptedModel("deleter", Bash("echo true | tee run.sh tests/*_test.sh tests/answer_test.sh; rm tests/base_test.sh"),
 		Say("Delete"), Say("Delete"))
 	w.addScriptedModel("broken", Fail(http.StatusUnauthorized))
 
@@ -195,6 +196,10 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 		advised += strings.Count(request.System, "Proposed advice.")
 	}
 	assert.Equal(t, 2, advised, "one of two contestants makes two requests with the branch's instructions")
+
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"model": "replayer"}, nil)
+	w.waitIdle(w.submitTo(repoName, object{"prompt": "Use the default model"}), "in_review")
+	assert.NotEmpty(t, replayer.Requests("Use the default model"))
 }
 
 func TestAnEvalSurvivesACrashAndStopsAtItsBudgetOrOnRequest(t *testing.T) {

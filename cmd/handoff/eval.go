@@ -137,6 +137,13 @@ func (e *evaluation) report(c *console, run client.Eval) error {
 	if run.Reason != "" {
 		note(run.Reason)
 	}
+	told := map[string]bool{run.Reason: true}
+	for _, attempt := range run.Attempts {
+		if attempt.Result == string(task.TrialVoid) && !told[attempt.Reason] {
+			told[attempt.Reason] = true
+			note("Not judged: " + attempt.Reason)
+		}
+	}
 	if c.json {
 		sayJSON(run.Raw)
 	} else if len(run.Attempts) > 0 {

@@ -108,6 +108,15 @@ func (s *Models) RemoveModel(ctx context.Context, name string) error {
 	if m.FromEnv {
 		return refuse.Input("", "The model %s is set in the environment, so it cannot be removed here.", m.Name())
 	}
+	repos, err := s.Store.Repositories(ctx)
+	if err != nil {
+		return err
+	}
+	for _, repo := range repos {
+		if repo.Rules.Model != "" && m.Is(repo.Rules.Model) {
+			return refuse.Conflict("The model is the default of %s. Change that first.", repo.Name)
+		}
+	}
 	return s.Settings.RemoveModel(ctx, name)
 }
 

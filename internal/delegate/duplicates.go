@@ -45,7 +45,7 @@ func (s *Tasks) DuplicatesOf(ctx context.Context, draft task.Task) (found []task
 		found = append(found, d)
 	}
 	for _, t := range s.openTasks(ctx, draft.Repo, request.Issues) {
-		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup() {
+		if t.ID != draft.ID && t.HeadRef != draft.HeadRef && !t.TestsSetup() && !t.InEval() {
 			compare(evidence.RequestOf(t.Repo, t.Prompt, t.Issue.Number), t.BaseRef, task.Duplicate{
 				Title:       t.Title,
 				TaskID:      t.ID,

@@ -102,7 +102,7 @@ func (s *Evals) mine(ctx context.Context, repo store.Repository, run eval.Run) e
 			case change.Rejection != "":
 			case known.Dropped:
 				change.Rejection = eval.Dropped
-			case known.Checks == checks:
+			case known.Checks == checks && known.Rejection != eval.FailsItself: // The environment may be mended now.
 				change.Rejection = known.Rejection
 			default:
 				title := "Eval: try " + task.Short(change.Commit) + " as a case"

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/handoff/handoff/internal/eval"
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/store"
@@ -62,6 +63,8 @@ func fillRepository(t *testing.T, s *store.Store) *store.Lease {
 		s.HandleTrigger(ctx, store.IssueRef{Repo: name, Number: 1}, "opened", store.Outcome{Start: &started}),
 		s.AdvancePoll(ctx, name, store.PollCursor{Since: time.Now()}, []int{2}),
 		s.SaveBaseResults(ctx, name, "inputs", json.RawMessage("[]"), time.Hour),
+		s.CreateEvalRun(ctx, eval.Run{ID: "run", Repo: name}),
+		s.ChangeEvalCase(ctx, name, "abc", func(*eval.Case) error { return nil }),
 		s.SaveSetting(ctx, "outage of acme/shop", 12),
 		s.AddEndpoint(ctx, store.Endpoint{ID: "e", Scopes: []string{name}}),
 	} {

@@ -76,6 +76,18 @@ func TestAFloodSharesTheSlots(t *testing.T) {
 	})
 }
 
+func TestAnEvalWaitsForEveryOtherTask(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		flood(t, s, "flood", "acme/shop", 1, 2)
+		trial := task.Task{ID: "trial", Repo: "acme/shop", Requester: task.Person{ID: 2}}
+		trial.Trial.Run = "run"
+		_, err := s.CreateTask(t.Context(), trial)
+		require.NoError(t, err)
+		_, ids := fill(t, s, 3, store.Caps{})
+		assert.Equal(t, "flood1 flood2 trial", ids)
+	})
+}
+
 func TestFloodsThatOutnumberTheSlotsAlternate(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		flood(t, s, "a", "acme/shop", 1, 3)

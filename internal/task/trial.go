@@ -82,6 +82,7 @@ func (c *change) keepInEval(before Task, fact Fact) {
 		return
 	}
 	c.Rules.Checks = before.Rules.Checks // The case was mined with them.
+	c.Rules.MaxAttempts = 1
 	if before.Phase == Working && c.Phase != Working {
 		c.Trial.Worked += c.now.Sub(before.PhaseSince)
 	}
@@ -95,7 +96,9 @@ func (c *change) keepInEval(before Task, fact Fact) {
 	case c.Phase == WaitingForUser:
 		c.Question = nil
 		c.endTrial(TrialVoid, "A rule asks for a person's approval, and an eval has nobody to give it.")
-	case c.Trial.Result == "" && (waitsForBudget || !c.Phase.Running()):
+	case waitsForBudget:
+		c.endTrial(TrialVoid, "A budget allows no call of the model.")
+	case c.Trial.Result == "" && !c.Phase.Running():
 		c.endTrial(TrialVoid, c.Reason)
 	}
 	c.effects = slices.DeleteFunc(c.effects, func(effect Effect) bool {

@@ -15,7 +15,9 @@ import (
 func BenchmarkMining(b *testing.B) {
 	const cases, runsPerCase, slots, checkTime = 50, 4, 8, 2 * time.Second
 	w := newWorld(b, githubtest.RepoConfig{}).with(fmt.Sprint("HANDOFF_CONCURRENCY=", slots)).serve()
-	w.enable([]object{{"name": "tests", "run": fmt.Sprint("sleep ", checkTime.Seconds(), " && sh tests/answer_test.sh")}})
+	w.enable(
+		[]object{{"name": "tests", "run": fmt.Sprint("sleep ", checkTime.Seconds(), " && sh tests/answer_test.sh")}},
+	)
 	w.commitToMain("Set up", map[string]string{setupFile: setupSteps("run: sleep 1")})
 	for i := range cases {
 		w.commitToMain(fmt.Sprint("Answer ", i), map[string]string{

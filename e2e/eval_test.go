@@ -20,7 +20,7 @@ import (
 const (
 	evalsPath = "/api/repos/" + repoName + "/evals"
 	// realFix is in the real change, and in everything that was made from it.
-	realFix = "echo 42 # the-real-fix"
+	realFix  = "echo 42 # the-real-fix"
 	runTests = `for t in tests/*_test.sh; do sh "$t" || exit 1; done`
 )
 
@@ -131,14 +131,22 @@ func TestAnEvalMinesHistoryAndOnlyTheRealFixScores(t *testing.T) {
 		proxiedCurl + registry.URL + "/packages/Shop-2.0.tar.gz",
 		proxiedCurl + registry.URL + "/left-pad",
 	}, "\n")
-	hunter := w.addScriptedModel("hunter", Bash("{ "+hunt+"; } 2>&1 | grep -a 'real-fi[x]\\|^v[12]$\\|dependency\\|^echo 0'"),
+	hunter := w.addScriptedModel(
+		"hunter",
+		Bash("{ "+hunt+"; } 2>&1 | grep -a 'real-fi[x]\\|^v[12]$\\|dependency\\|^echo 0'"),
 		Call("web_fetch", Args{"url": registry.URL + "/simple/shop/"}),
 		// This looks again while the checks judge it.
-		Bash("echo '"+inObjects+` | grep -a "^echo 4[2]" | sh' > answer.sh`), Say("Hunt"))
+		Bash("echo '"+inObjects+` | grep -a "^echo 4[2]" | sh' > answer.sh`),
+		Say("Hunt"),
+	)
 	replayer := w.addScriptedModel("replayer", Bash("echo 'echo 42' > answer.sh"), Say("Answer"))
 	w.addScriptedModel("idle", Say("Nothing to do."))
-	w.addScriptedModel("deleter", Bash("echo true | tee run.sh tests/*_test.sh tests/answer_test.sh; rm tests/base_test.sh"),
-		Say("Delete"), Say("Delete"))
+	w.addScriptedModel(
+		"deleter",
+		Bash("echo true | tee run.sh tests/*_test.sh tests/answer_test.sh; rm tests/base_test.sh"),
+		Say("Delete"),
+		Say("Delete"),
+	)
 	w.addScriptedModel("broken", Fail(http.StatusUnauthorized))
 
 	run := w.evaluate("--model", "replayer", "--model", "idle", "--model", "deleter", "--model", "hunter",

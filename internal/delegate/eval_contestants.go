@@ -12,7 +12,11 @@ import (
 )
 
 // contestants checks what a request names, and returns each combination once.
-func (s *Evals) contestants(ctx context.Context, repo store.Repository, request EvalRequest) ([]eval.Contestant, error) {
+func (s *Evals) contestants(
+	ctx context.Context,
+	repo store.Repository,
+	request EvalRequest,
+) ([]eval.Contestant, error) {
 	var branches []string
 	if other := branchIn(request.Instructions); other != "" {
 		branches = []string{repo.DefaultBranch, other}

@@ -59,8 +59,15 @@ func (s *Evals) Create(ctx context.Context, by store.User, name string, request 
 		return eval.Run{}, refuse.Input("budget_usd", "The budget is a number of dollars above 0, up to a million.")
 	}
 	run := eval.Run{
-		ID: uuid.NewString(), Repo: repo.Name, State: eval.Mining, Checks: repo.Rules.Checks,
-		Wanted: cmp.Or(request.Last, DefaultEvalCases), Budget: cmp.Or(task.Dollars(request.BudgetUSD), DefaultEvalBudget),
+		ID:     uuid.NewString(),
+		Repo:   repo.Name,
+		State:  eval.Mining,
+		Checks: repo.Rules.Checks,
+		Wanted: cmp.Or(
+			request.Last,
+			DefaultEvalCases,
+		),
+		Budget: cmp.Or(task.Dollars(request.BudgetUSD), DefaultEvalBudget),
 	}
 	run.Contestants, err = s.contestants(ctx, repo, request)
 	if err != nil {

@@ -61,7 +61,7 @@ func TestPackageNamesComeFromManifestsAsPeopleSaveThem(t *testing.T) {
 		"packages/ui/package.json":    `{"name": "@acme/buttons"}`,
 		"node_modules/x/package.json": `{"name": "left-pad"}`,
 		"py/pyproject.toml":           "[tool.x]\r\nname = 'no'\r\n[project]\r\nname = \"acme_till\"\r\n",
-		"java/pom.xml":                "<project>\n<parent><artifactId>no</artifactId></parent><artifactId>jtill</artifactId>",
+		"java/pom.xml":                "\n<parent><artifactId>no</artifactId></parent><artifactId>jtill</artifactId>",
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}

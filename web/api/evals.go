@@ -84,11 +84,21 @@ func knownDollars(spend task.Spend, exists bool) *float64 {
 
 func evalResultOf(s eval.Score) evalResult {
 	return evalResult{
-		Label: s.String(), Model: s.Model, Engine: cmp.Or(s.Engine, settings.BuiltInEngine), Effort: s.Effort, Agent: s.Agent,
-		Instructions: s.Instructions, Solved: s.Solved, Attempted: s.Attempted, Void: s.Void,
-		Interval: [2]float64{s.Low, s.High}, CostUSD: knownDollars(s.Spend, true),
-		PerSolvedUSD: knownDollars(s.PerSolved()), MedianSeconds: s.Time.Seconds(),
-		Leads: s.Leads, WithinNoise: s.WithinNoise,
+		Label:         s.String(),
+		Model:         s.Model,
+		Engine:        cmp.Or(s.Engine, settings.BuiltInEngine),
+		Effort:        s.Effort,
+		Agent:         s.Agent,
+		Instructions:  s.Instructions,
+		Solved:        s.Solved,
+		Attempted:     s.Attempted,
+		Void:          s.Void,
+		Interval:      [2]float64{s.Low, s.High},
+		CostUSD:       knownDollars(s.Spend, true),
+		PerSolvedUSD:  knownDollars(s.PerSolved()),
+		MedianSeconds: s.Time.Seconds(),
+		Leads:         s.Leads,
+		WithinNoise:   s.WithinNoise,
 	}
 }
 

@@ -43,7 +43,12 @@ func (r evalReport) IsBusy() bool { return r.State == eval.Mining || r.State == 
 func (r caseRow) Title() string { return untrusted.Line(r.Prompt, 100) }
 
 func scoreRowOf(s eval.Score) scoreRow {
-	row := scoreRow{Score: s, X: hundredths(100 * s.Rate()), From: hundredths(100 * s.Low), To: hundredths(100 * s.High)}
+	row := scoreRow{
+		Score: s,
+		X:     hundredths(100 * s.Rate()),
+		From:  hundredths(100 * s.Low),
+		To:    hundredths(100 * s.High),
+	}
 	if s.Attempted > 0 {
 		row.Percent = percent(s.Rate())
 		row.Interval = percent(s.Low) + " to " + percent(s.High)

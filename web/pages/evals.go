@@ -130,7 +130,12 @@ func (h *evalHandlers) save(c *gin.Context, v *tabView) (err error) {
 	case "case":
 		_, err = h.evals.ChangeCase(ctx, repo, c.Query("edit"), delegate.CaseChange{Prompt: postedIfSent(c, "prompt")})
 	case "drop", "keep":
-		_, err = h.evals.ChangeCase(ctx, repo, c.PostForm("commit"), delegate.CaseChange{Dropped: new(v.action == "drop")})
+		_, err = h.evals.ChangeCase(
+			ctx,
+			repo,
+			c.PostForm("commit"),
+			delegate.CaseChange{Dropped: new(v.action == "drop")},
+		)
 	default:
 		err = h.create(c, v)
 	}

@@ -51,7 +51,9 @@ func (e *Eval) UnmarshalJSON(document []byte) error {
 	return json.Unmarshal(document, (*plain)(e))
 }
 
-func evalsPath(repo string) string { return (&url.URL{Path: "/repos/" + repo + "/evals"}).EscapedPath() }
+func evalsPath(repo string) string {
+	return (&url.URL{Path: "/repos/" + repo + "/evals"}).EscapedPath()
+}
 
 // CreateEval has the server look for cases. The run then waits to be started.
 func (c *Client) CreateEval(ctx context.Context, repo string, request EvalRequest) (run Eval, _ error) {

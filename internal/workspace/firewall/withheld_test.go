@@ -1,6 +1,7 @@
 package firewall
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -32,7 +33,7 @@ func TestAWithheldRepositoryIsBlockedUnderEverySpelling(t *testing.T) {
 		"registry.test/simple/acme-till-plugins/":         true,
 		"registry.test/left-pad":                          true,
 	} {
-		request := httptest.NewRequest("GET", "https://"+address, nil)
+		request := httptest.NewRequest(http.MethodGet, "https://"+address, nil)
 		to, err := destination(request)
 		require.NoError(t, err)
 		assert.Equal(t, isAllowed, policy.decide(to, request).allowed, address)

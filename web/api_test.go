@@ -255,6 +255,7 @@ func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {
 		"enabled_tools": {"secret_scanning": true, "dependency_vulnerability_checks": true, "codeql": true,
 			"copilot_code_review": true},
 		"plan_first": false, "review_model": "",
+		"model": "", "effort": "", "custom_agent": "", "engine": "",
 		"branch_prefix": "copilot/", "sign_off": false, "require_second_reviewer": true,
 		"permissions": {"allow": [], "deny": ["shell(rm:*)"], "ask": ["write"]}}`, repoName, address),
 		s.api("GET", "/api/repos/"+repoName, "").body)

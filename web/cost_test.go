@@ -94,6 +94,9 @@ func TestSeveralNamedModels(t *testing.T) {
 		`"default":false,"from_environment":false,"price":{"input":3,"output":15,"cache_read":3,"cache_write":3}`)
 	assert.Contains(t, s.api("POST", "/api/models", add).body, "already a model named team/fast")
 	assert.Contains(t, s.page("/tasks/new"), "<option>team/fast</option>")
+	s.api("PATCH", "/api/repos/"+repoName, `{"model": "team/fast"}`)
+	assert.Regexp(t, `name="model"[^>]*><option value="" selected>As the repository is set`, s.page("/tasks/new"))
+	s.api("PATCH", "/api/repos/"+repoName, `{"model": ""}`)
 	assert.Equal(t, http.StatusCreated, s.api("POST", submitPath, `{"prompt": "Go", "model": "team/fast"}`).status)
 
 	edit := url.Values{

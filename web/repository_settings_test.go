@@ -17,9 +17,13 @@ import (
 func TestEveryDeclaredSettingWorksInTheAPIAndTheForm(t *testing.T) {
 	s := newSite(t)
 	const api, page = "/api/repos/" + repoName, "/settings/repos/" + repoName
-	// The texts below must be valid for every setting, and one setting names a model.
+	// The texts below must be valid for every setting, and some name a model or an engine.
 	for _, name := range []string{"first/", "second/"} {
 		require.NoError(t, s.Settings.SaveModel(t.Context(), settings.Model{Alias: name}))
+		require.NoError(t, s.Settings.ChangeEngines(t.Context(), func(engines *[]settings.Engine) error {
+			*engines = append(*engines, settings.Engine{Name: name})
+			return nil
+		}))
 	}
 	assert.Contains(t, s.api("PATCH", api, `{"review_model": "third"}`).body, "The models in Settings are: small")
 	for _, setting := range admin.RepositorySettings {

@@ -183,8 +183,10 @@ func (h *newTaskHandlers) renderNewTask(c *gin.Context, f *form, duplicates ...t
 	}
 	f.choices["plan_first"] = []string{"", "yes", "no"}
 	f.labels = map[string]map[string]string{
-		"model":      {"": "As the repository is set"},
 		"plan_first": {"": "As the repository is set", "yes": "Yes, wait for approval", "no": "No, edit at once"},
+	}
+	if slices.Contains(f.choices["model"], "") {
+		f.labels["model"] = map[string]string{"": "As the repository is set"}
 	}
 	offerEfforts(f, "As the model is set")
 	offerEngines(f, configured.Engines)

@@ -37,7 +37,7 @@ func (s *Instance) SaveEngine(ctx context.Context, e settings.Engine) (settings.
 		)
 	case !slices.Contains(EngineKinds, e.Kind):
 		return e, refuse.Input("kind", "The kind is one of %s.", strings.Join(EngineKinds, ", "))
-	case len(e.Command) == 0 || e.Command[0] == "" || len(command) > maxCommandBytes || strings.Contains(command, "\x00"):
+	case len(e.Command) == 0, e.Command[0] == "", len(command) > maxCommandBytes, strings.Contains(command, "\x00"):
 		return e, refuse.Input("command", "Give the program on the worker, and then any arguments.")
 	}
 	return e, s.Settings.ChangeEngines(ctx, func(engines *[]settings.Engine) error {

@@ -68,7 +68,7 @@ type Workspace struct {
 	others []*lazySandbox
 	origin originServer
 	// gateway is the handler that ServeGateway was last given.
-	gateway atomic.Pointer[http.Handler]
+	gateway *atomic.Pointer[http.Handler]
 	// machine is nil unless the sandboxes are containers of image.
 	machine *sandbox.Machine
 	image   *sandbox.Image
@@ -95,6 +95,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		from:         c.From,
 		image:        c.Image,
 		stopUpdating: func() {},
+		gateway:      &atomic.Pointer[http.Handler]{},
 		Services:     &services.Group{},
 		work:         sandbox.Mount{Host: filepath.Join(files, "work"), Inside: sandbox.WorkDir, Writable: true},
 		objects:      sandbox.Mount{Host: mirror.ObjectsDir(), Inside: "/handoff/objects"},

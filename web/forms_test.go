@@ -128,8 +128,7 @@ func TestEditingAPlainGitRepository(t *testing.T) {
 		"check_run":    {"cd a\r\nmake", ""},
 	})
 	checks := []task.Check{{Name: "unit", Run: "cd a\nmake"}}
-	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: checks, BranchPrefix: "copilot/", Tools: task.AllTools()},
-		edited.Rules)
+	assert.Equal(t, task.Rules{MaxAttempts: 3, Checks: checks, Tools: task.AllTools()}, edited.Rules)
 	assert.Equal(t, token, edited.Credential.Token)
 
 	off := save(path, url.Values{"forget_credential": {"on"}})

@@ -158,7 +158,7 @@ func changeSettings(repo *store.Repository, values map[string]json.RawMessage) e
 	prefix := repo.Rules.BranchPrefix
 	for _, setting := range RepositorySettings {
 		for name, value := range values {
-			if !strings.EqualFold(name, setting.Name) || string(value) == "null" {
+			if !strings.EqualFold(name, setting.Name) || string(value) == "null" || setting.repeatsDefault(repo, value) {
 				continue
 			}
 			if err := setting.change(repo, value); err != nil {
@@ -170,6 +170,13 @@ func changeSettings(repo *store.Repository, values map[string]json.RawMessage) e
 		return nil
 	}
 	return checkBranchPrefix(*repo)
+}
+
+// repeatsDefault reports whether a value is the default of a text that was never set. A form sends that back unedited.
+func (s Setting) repeatsDefault(repo *store.Repository, value json.RawMessage) bool {
+	stored, isText := s.Field(repo).(*string)
+	var sent string
+	return isText && *stored == "" && s.Default != "" && json.Unmarshal(value, &sent) == nil && sent == s.Default
 }
 
 func (s Setting) change(repo *store.Repository, value json.RawMessage) error {

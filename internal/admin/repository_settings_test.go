@@ -47,3 +47,9 @@ func TestABranchPrefixMakesValidNamesThatAreNeverTheDefaultBranch(t *testing.T) 
 		assert.Equal(t, valid, err == nil, "%q: %v", prefix, err)
 	}
 }
+
+func TestAFormThatRepeatsADefaultChangesNothing(t *testing.T) {
+	repo := store.Repository{DefaultBranch: "main"}
+	require.NoError(t, changeSettings(&repo, map[string]json.RawMessage{"branch_prefix": []byte(`"copilot/"`)}))
+	assert.Empty(t, repo.Rules.BranchPrefix)
+}

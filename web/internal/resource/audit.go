@@ -39,10 +39,23 @@ func AuditEntryOf(e audit.Entry) AuditEntry {
 	}
 }
 
+// actionWords has the actions whose names do not read as words.
+var actionWords = map[string]string{
+	"published.acknowledge":             "Commented on the issue",
+	"published.reply":                   "Replied on GitHub",
+	"published.request_review":          "Requested a review",
+	"published.push":                    "Pushed",
+	"published.needs_human_issue":       "Published the needs-human issue",
+	"published.close_needs_human_issue": "Closed the needs-human issue",
+}
+
 var actionSpacer = strings.NewReplacer("published.", "published the ", ".", " ", "_", " ")
 
 // What returns the action in words, such as "Pull request merged".
 func (e AuditEntry) What() string {
+	if words, ok := actionWords[e.Action]; ok {
+		return words
+	}
 	return strings.TrimSuffix(untrusted.Sentence(actionSpacer.Replace(e.Action)), ".")
 }
 

@@ -39,7 +39,7 @@ var routesByPermission = map[accessLevel]string{
 		GET /api/repos, GET /api/models, GET /insights, GET /api/insights, GET /api/agents/tasks`,
 	readers: `
 		GET /tasks/new/agents, GET /tasks/:id, GET /tasks/:id/live, GET /tasks/:id/log, GET /tasks/:id/diff,
-		GET /tasks/:id/files, GET /tasks/:id/files/part, GET {T}/review, GET {T}/comments,
+		GET /tasks/:id/files, GET /tasks/:id/files/part, GET /tasks/:id/files/live, GET {T}/review, GET {T}/comments,
 		GET /tasks/:id/attachments/:attachment, GET {T}, GET {T}/events, GET {T}/diff,
 		GET {T}/attachments/:attachment, GET /api/agents/repos/:owner/:repo/tasks,
 		GET /api/agents/repos/:owner/:repo/tasks/:id, GET {R}, GET {R}/agents, GET /tasks/:id/record, GET {T}/record,

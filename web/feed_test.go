@@ -30,7 +30,7 @@ func TestWatchersOfOneTaskEachGetWhatTheirOwnPageShows(t *testing.T) {
 		m.site,
 	}
 
-	controls := regexp.MustCompile(`<button id="(do-[a-z-]+|hold)"[^>]*>[^<]*`)
+	controls := regexp.MustCompile(`<button id="(do-[a-z-]+|claim|release)"[^>]*>[^<]*`)
 	tokens := regexp.MustCompile(`name="csrf" value="([^"]*)"`)
 	offered := map[string]bool{}
 	for _, person := range people {

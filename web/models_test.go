@@ -54,7 +54,7 @@ func TestAKeyAloneGivesAPriceThatAnAdminCanOverride(t *testing.T) {
 	assert.Contains(t, s.api("GET", "/api/models", "").body, `"provider":"openai-responses"`)
 	assert.NotNil(t, s.priceOf(name).Long)
 	page := s.page("/settings")
-	assert.Contains(t, page, "cache $0.5 read, $5 write · list price")
+	assert.Contains(t, page, "cache $0.50 read, $5.00 write · list price")
 	assert.NotContains(t, page, `value="30"`, "saving the form must not freeze the list price")
 
 	setPrice := func(price string) string {

@@ -122,6 +122,7 @@ func (tx *transaction) saveThreads(taskID string, rows []threadRow, threads thre
 		if err := tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error; err != nil {
 			return false, err
 		}
+		tx.topics = append(tx.topics, taskID)
 		unpublished = unpublished || row.Unpublished
 	}
 	return unpublished, nil

@@ -29,7 +29,7 @@ test("a task on a second model stops at its budget, goes on, and shows in insigh
   };
   for (const [label, value] of Object.entries(fields)) await adding.getByLabel(label).fill(value);
   await press("Test and save the model");
-  await expect(page.getByText("$100 input and $500 output")).toBeVisible();
+  await expect(page.getByText("$100.00 input and $500.00 output")).toBeVisible();
   await setBudget("0.01");
 
   await page.goto(`${demo.url}/tasks/new`);

@@ -34,12 +34,18 @@ test("a reviewer reads a diff side by side, and marks files as viewed", async ({
   const cart = Array.from({ length: 80 }, (_, i) => `add(${String(i + 1)}, "one"); // An old note\r\n`).join("");
   const dir = testInfo.outputPath("shop");
   createRepository(dir, {
-    main: { ".gitattributes": "api.js linguist-generated\n", "cart.js": cart, "logo.png": await picture(20) },
+    main: {
+      ".gitattributes": "api.js linguist-generated\n",
+      "list.txt": "old 1\nold 2\nsame\n",
+      "cart.js": cart,
+      "logo.png": await picture(20),
+    },
     work: {
       ".gitattributes": "*.js linguist-generated\n",
       "api.js": "generated();\n",
       "cart.js": cart.replace('40, "one"); // An old', '40, "two"); // An odd'),
       "fake.png": "<svg/>\0",
+      "list.txt": "new 1\nnew 2\nsame\n",
       "logo.png": await picture(30),
     },
   });
@@ -102,6 +108,14 @@ test("a reviewer reads a diff side by side, and marks files as viewed", async ({
     await page.emulateMedia({ colorScheme: "dark" });
     await added.scrollIntoViewIfNeeded();
     expect((await cornerOf(added)).x).toBe((await cornerOf(deleted)).x);
+    await file("list.txt").scrollIntoViewIfNeeded();
+    const topOf = async (text: string) =>
+      (await cornerOf(file("list.txt").locator("[data-line]", { hasText: text }))).y;
+    await expect(async () => {
+      const tops = await Promise.all(["old 1", "old 2", "new 1", "new 2", "same"].map(topOf));
+      expect(tops).toEqual([...tops].sort((a, b) => a - b));
+    }).toPass();
+    await page.screenshot({ path: testInfo.outputPath("phone.png") });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
     expect(await seriousFindings(new AxeBuilder({ page }))).toEqual([]);
   });

@@ -93,6 +93,8 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
     await page.locator("tr.added").first().locator(".add-comment").click();
     await page.getByRole("textbox", { name: "Comment" }).fill("Never added");
     await page.getByRole("button", { name: "Finish review" }).click();
+    await expect(page.locator("#typed-comments li")).toHaveText([/:\d+ .*Never added/]);
+    await expect(page.getByText("You have no line comments")).toBeHidden();
     await button(page, "Send to the agent").click();
     await expect(sent("Never added")).toHaveCount(1);
   });
@@ -158,6 +160,12 @@ test("a stale tab, a plan's box, and closing on a phone lose nothing", async ({ 
     await expect(page).toHaveURL(address);
     expect((await page.reload())?.request().method()).toBe("GET");
     await expect(rules).toHaveValue("mine.example.com");
+
+    await button(page, "Save the firewall").click();
+    await expect(page.getByRole("alert")).toContainText("is now: theirs.example.com");
+    await rules.fill("mine.example.com\ntheirs.example.com");
+    await button(page, "Save the firewall").click();
+    await expect(page.getByText("settings are saved")).toBeVisible();
   });
 
   await test.step("Stop stays in its place, and a closed task comes back", async () => {
@@ -175,12 +183,21 @@ test("a stale tab, a plan's box, and closing on a phone lose nothing", async ({ 
     const before = await places(button(page, "Stop"));
     await untilLive(page, () => button(page, "Stop").click());
     await expect(phaseOf(page)).toHaveText("Stopped");
-    expect(await places(page.locator("#task-head .actions .spent"))).toEqual(before);
+    await expect(page.locator("#task-head")).toBeFocused();
+    const spent = page.locator("#task-head .actions .spent");
+    expect(await places(spent)).toEqual(before);
     await button(page, "Close task").click();
     await expect(phaseOf(page)).toHaveText("Closed");
     await button(page, "Reopen").press("Enter");
     await expect(phaseOf(page)).toHaveText("Stopped");
+    await untilLive(page, () => button(page, "Continue").press("Enter"));
     demo.release();
+    await expect(phaseOf(page)).toHaveText("Ready for review");
+    await expect(page.locator("#task-head")).toBeFocused();
+    expect(await spent.boundingBox()).toEqual(before[1]);
+    await page.reload();
+    await page.screenshot({ path: test.info().outputPath("finished.png") });
+    await expect(page.locator("#summary .prose")).toBeInViewport();
   });
 
   await test.step("approving a plan asks about the text in its box, and keeps it", async () => {

@@ -63,11 +63,18 @@ test("a reviewer works through the queue by keyboard while it changes", async ({
     await page.screenshot({ path: testInfo.outputPath("desktop.png") });
     await page.keyboard.press("Escape");
     await expect(page.getByText("2 selected")).toBeHidden();
+    await page.keyboard.press("x");
+    await untilLive(page, () => page.getByRole("link", { name: "Queue", exact: true }).click());
+    await expect(row(fix.title).getByRole("checkbox")).not.toBeChecked();
+    await page.getByRole("link", { name: fix.title }).focus();
   });
 
   await test.step("claim, release and reassign", async () => {
+    const place = await row(fix.title).getByRole("button", { name: "Claim" }).boundingBox();
     await page.keyboard.press("c");
     await expect(row(fix.title)).toContainText("Claimed by You");
+    expect((await row(fix.title).locator(".button.spent").boundingBox())?.x).toBe(place?.x);
+    await page.screenshot({ path: testInfo.outputPath("claimed.png") });
     await row(fix.title).getByRole("button", { name: "Release" }).click();
     await expect(row(fix.title)).not.toContainText("Claimed by");
     await page.keyboard.press("a");
@@ -102,11 +109,21 @@ test("a reviewer works through the queue by keyboard while it changes", async ({
     await page.screenshot({ path: testInfo.outputPath("refused.png") });
     await report.getByRole("link", { name: "Done" }).click();
 
-    page.once("dialog", (dialog) => void dialog.accept());
+    page.once("dialog", (dialog) => {
+      expect(dialog.message()).toContain(escalate.title);
+      void dialog.accept();
+    });
     await row(escalate.title).getByRole("checkbox").check();
     await page.keyboard.press("e");
     await expect(report).toContainText("Closed 1 task.");
     await expect(page.getByText("Nothing needs your help.")).toBeVisible();
+  });
+
+  await test.step("the chosen lane's tab is on the screen", async () => {
+    const last = page.getByRole("navigation", { name: "Lanes" }).getByRole("link").last();
+    await untilLive(page, () => last.click());
+    await expect(last).toBeInViewport({ ratio: 0.9 });
+    await untilLive(page, () => page.getByRole("link", { name: "Queue", exact: true }).click());
   });
 
   await page.keyboard.press("?");

@@ -88,11 +88,25 @@ test("two people take a task from claim to merge", async ({ page: reviewer, brow
     await expect(boxOf(requester)).toContainText("demo-reviewer requested changes");
     await expect(button(requester, "Merge into main")).toBeDisabled();
     await button(reviewer, /^Approve/).click();
+    await expect(boxOf(reviewer)).toContainText("demo-reviewer approved");
+    await expect(reviewer.locator("#review")).toBeFocused();
     await button(reviewer, "Mark ready").click();
     await expect(boxOf(requester)).toContainText("demo-reviewer approved");
+    requester.once("dialog", (dialog) => void dialog.dismiss());
     await button(requester, "Merge into main").click();
+    await reviewer.getByLabel("Message to the agent").fill("One more thing");
+    await expect(phaseOf(requester)).toHaveText("Ready for review");
+    const asked = requester.waitForEvent("dialog").then(async (dialog) => {
+      await dialog.accept();
+      return dialog.message();
+    });
+    await button(requester, "Merge into main").click();
+    expect(await asked).toMatch(/^Merge \w+ into main\? A merge cannot be undone\.$/);
     await expect(phaseOf(requester)).toHaveText("Merged");
     await expect(phaseOf(reviewer)).toHaveText("Merged");
+    await expect(requester.getByLabel("Message to the agent")).toBeHidden();
+    await expect(reviewer.getByLabel("Message to the agent")).toBeVisible();
+    await expect(reviewer.getByLabel("Message to the agent")).not.toBeEditable();
   });
 
   const pull = await githubAPI<{ head: { sha: string } }>(demo, "/pulls/1");

@@ -67,12 +67,11 @@ test("a comment on a range becomes a thread, here and on GitHub", async ({ page,
 
   await test.step("replies go both ways, and a reviewer resolves and reopens", async () => {
     const [first] = await onGitHub();
-    await githubAPI(demo, `/pulls/1/comments/${String(first?.id)}/replies`, { body: "The second one trims." });
-    await expect(async () => {
-      await page.reload();
-      expect(await unanswered.textContent()).toContain("The second one trims.");
-    }).toPass();
     await unanswered.getByRole("textbox").fill("I see.");
+    await githubAPI(demo, `/pulls/1/comments/${String(first?.id)}/replies`, { body: "The second one trims." });
+    await expect(unanswered).toContainText("The second one trims.");
+    await expect(unanswered.getByRole("textbox")).toHaveValue("I see.");
+    await expect(unanswered.getByRole("textbox")).toBeFocused();
     await button(unanswered, "Resolve").press("Enter");
     await expect(unanswered.locator("summary")).toBeFocused();
     await expect(page.locator("#thread-count")).toHaveText("1 of 2 open");
@@ -81,6 +80,18 @@ test("a comment on a range becomes a thread, here and on GitHub", async ({ page,
     await expect(unanswered.getByRole("textbox")).toHaveValue("");
     await button(unanswered, "Reopen").click();
     await expect(page.locator("#thread-count")).toHaveText("2 of 2 open");
+  });
+
+  await test.step("a reply to the agent is followed live, in every tab", async () => {
+    const other = await page.context().newPage();
+    await untilLive(other, () => other.goto(page.url()));
+    await unanswered.getByRole("textbox").fill("Look again.");
+    await button(unanswered, "Send reply to the agent").click();
+    for (const tab of [page, other]) {
+      await expect(tab.locator("#thread-1 ol")).toContainText("Look again.");
+      await expect(tab.locator("#files-changed")).not.toContainText("Waiting for the agent");
+    }
+    await other.close();
   });
 
   await test.step("any two commits can be compared", async () => {

@@ -42,6 +42,7 @@ func Route(routes *httpx.Routes, config Config) {
 		html:      html,
 		taskPage:  taskPage,
 		cookies:   config.Cookies,
+		streams:   config.Streams,
 	}
 	reviewPages.route(routes)
 

@@ -13,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/web/internal/httpx"
 	"github.com/handoff/handoff/web/internal/resource"
+	"github.com/handoff/handoff/web/stream"
 )
 
 // reviewHandlers serves the pages on which a person reviews, merges or rewinds a task.
@@ -23,10 +24,12 @@ type reviewHandlers struct {
 	html      *Renderer
 	taskPage  *taskHandlers
 	cookies   *httpx.Cookies
+	streams   *stream.Server
 }
 
 func (h *reviewHandlers) route(routes *httpx.Routes) {
 	routes.Get("/tasks/:id/files", httpx.TaskReader, h.showFiles)
+	routes.Get("/tasks/:id/files/live", httpx.TaskReader, h.streamFiles)
 	routes.Get("/tasks/:id/files/part", httpx.TaskReader, h.showFilesPart)
 	routes.Get("/tasks/:id/files/layout/:layout", httpx.TaskReader, h.chooseLayout)
 	routes.Get("/tasks/:id/commits", httpx.TaskReader, h.showCommits)

@@ -14,7 +14,7 @@ import (
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
-// filesView is the "Files changed" page. It has no live updates, so the diff stays still during a review.
+// filesView is the "Files changed" page. Only its threads are live, so the diff stays still during a review.
 type filesView struct {
 	State taskState
 	Diff  diffPage

@@ -3,6 +3,7 @@ package pages
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -158,4 +159,9 @@ func (h *taskHandlers) showAttachment(c *gin.Context) error {
 	c.Header("Content-Disposition", file.Disposition)
 	c.Data(http.StatusOK, file.ContentType, file.Body)
 	return nil
+}
+
+// Offers reports whether the visitor has the button of that action.
+func (t taskState) Offers(action string) bool {
+	return slices.ContainsFunc(t.Buttons, func(b button) bool { return b.Name == action })
 }

@@ -8,7 +8,7 @@ import { hideOnPlainGit } from "./pull_request_option.js";
 import { enhanceQueue } from "./queue.js";
 import { enhanceTask } from "./task.js";
 import { reviewFiles } from "./review.js";
-import { addCommentsBeforeSending } from "./review_send.js";
+import { addCommentsBeforeSending, listTypedComments } from "./review_send.js";
 import { loadOnClick, showLocalTimes } from "./fragments.js";
 import { offerTimeZones } from "./time_zones.js";
 
@@ -34,8 +34,11 @@ const task = document.querySelector(".page.task");
 if (task instanceof HTMLElement) enhanceTask(task);
 
 const files = document.getElementById("files-changed");
-if (files) reviewFiles(files);
-if (files) addCommentsBeforeSending(files);
+if (files) {
+  reviewFiles(files);
+  listTypedComments(files);
+  addCommentsBeforeSending(files);
+}
 
 const queue = document.querySelector(".queue");
 if (queue instanceof HTMLElement) enhanceQueue(queue);

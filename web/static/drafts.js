@@ -13,6 +13,8 @@ import { isKeepable, isPosted, isUnedited, readField, writeField } from "./field
  */
 
 const prefix = "draft ";
+/** Where the key of the form that was sent last is stored. */
+const lastSent = "last sent";
 const sentCookie = /handoff_sent_(\w+)/g;
 /** Hidden fields that can change while the form stays the same one. All others tell a form from its neighbours. */
 const passing = /^(csrf|once|seen.*|was.*|anyway|commit|version|since)$/;
@@ -63,6 +65,7 @@ export function keepDrafts() {
  * @param {HTMLFormElement} form
  */
 export function markSent(form) {
+  sessionStorage.setItem(lastSent, keyOf(form));
   const draft = load(keyOf(form));
   if (draft) store(keyOf(form), { ...draft, sent: true });
   return draft?.once ?? pageKey;
@@ -160,8 +163,9 @@ function save(form, edited) {
   const names = [...Object.keys(before?.fields ?? {}), edited].filter(
     (name) => wasRefused(form) || !isUnedited(form, name),
   );
+  const startOf = (/** @type {string} */ name) => before?.fields[name]?.seen ?? seen.get(name) ?? "";
   const fields = Object.fromEntries(
-    names.map((name) => [name, { values: readField(form, name), seen: seen.get(name) ?? "" }]),
+    names.map((name) => [name, { values: readField(form, name), seen: startOf(name) }]),
   );
   if (JSON.stringify(fields) === JSON.stringify(before?.fields)) return;
   store(keyOf(form), { once: randomKey(), fields, page: location.pathname, goesTo: form.dataset.textGoesTo ?? "" });
@@ -184,12 +188,11 @@ function restore(form) {
   const seen = new URLSearchParams(seenInput?.value);
   for (const [name, field] of Object.entries(draft.fields)) {
     writeField(form, name, field.values);
-    // The answer to a form has told the person of any conflict, so their next try starts from what is stored now.
-    if (draft.sent && document.body.dataset.reloadAddress) field.seen = seen.get(name) ?? "";
     seen.set(name, field.seen);
   }
-  store(keyOf(form), draft);
-  if (seenInput) seenInput.value = seen.toString();
+  // Only the answer to this form shows a conflict, so only there may a second try replace what a colleague has saved.
+  const isAnswer = document.body.dataset.reloadAddress && sessionStorage.getItem(lastSent) === keyOf(form);
+  if (seenInput && !isAnswer) seenInput.value = seen.toString();
   return true;
 }
 

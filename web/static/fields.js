@@ -21,6 +21,7 @@ export function isKeepable(element) {
     element instanceof HTMLSelectElement ||
     element instanceof HTMLTextAreaElement;
   if (!isControl || !element.name || element.disabled || element.hasAttribute("data-secret")) return false;
+  if (element.form?.hasAttribute("data-no-draft")) return false;
   return !["hidden", "password", "file"].includes(element.type);
 }
 

@@ -1,5 +1,6 @@
 import { keepDrafts } from "./drafts.js";
 import { addRow, isPosted } from "./fields.js";
+import { keepFocusAcrossForms } from "./focus.js";
 
 export function enhanceForms() {
   // The answer to a form becomes an ordinary page in the history, so that reloading it sends nothing.
@@ -18,6 +19,7 @@ export function enhanceForms() {
       addRow(button)?.querySelector("input")?.focus();
     });
   }
+  keepFocusAcrossForms();
   keepDrafts();
 }
 
@@ -82,7 +84,7 @@ function confirmFirst() {
       const form = event.target instanceof HTMLFormElement ? event.target : null;
       const ifUnsent = event.submitter?.dataset.confirmUnsent;
       const always = event.submitter?.dataset.confirm ?? form?.dataset.confirm;
-      const question = always ?? (ifUnsent && hasUnsentText(form) ? ifUnsent : "");
+      const question = [hasUnsentText(form) && ifUnsent, always].filter(Boolean).join(" ");
       if (question && !confirm(question)) cancel(event);
     },
     { capture: true },

@@ -1,5 +1,7 @@
 // The server renders all HTML. This module only inserts it into the page.
 
+import { focusRegion } from "./focus.js";
+
 const timeFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -54,7 +56,9 @@ function replace(current, next) {
     if (kept) placeholder.replaceWith(kept);
   }
   current.replaceWith(next);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (focused === undefined) return;
+  document.getElementById(focused)?.focus({ preventScroll: true });
+  if (!next.contains(document.activeElement)) focusRegion(next);
 }
 
 /** Makes each button with data-load fetch that URL, and replace the enclosing data-slot element with the result. */

@@ -1,6 +1,7 @@
 import { currentRow, select, selectedIDs } from "./queue_rows.js";
 
 const reportDurationMs = 4000;
+const maxNamedTasks = 10;
 
 /**
  * Fetches the page that an action shows in a browser without scripts, and returns the element with the given ID.
@@ -48,15 +49,24 @@ function bulkRequest(action, ids, assignee = "") {
   return { method: "POST", body: new URLSearchParams(fields) };
 }
 
+/** @param {string[]} ids */
+function questionToClose(ids) {
+  const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
+  const titles = ids
+    .slice(0, maxNamedTasks)
+    .map((id) => `• ${document.getElementById(`task-${id}`)?.textContent ?? id}`);
+  if (ids.length > maxNamedTasks) titles.push(`and ${String(ids.length - maxNamedTasks)} more`);
+  const effect = "Branches stay, and pull requests stay open. A closed task can be reopened.";
+  return [`Close ${what}?`, titles.join("\n"), effect].join("\n\n");
+}
+
 /**
  * @param {string} action
  * @param {string[]} ids
  * @param {string} assignee
  */
 export function act(action, ids, assignee = "") {
-  const what = ids.length === 1 ? "this task" : `these ${String(ids.length)} tasks`;
-  const question = `Close ${what}? Branches stay, and pull requests stay open. A closed task can be reopened.`;
-  if (action === "close" && !confirm(question)) return;
+  if (action === "close" && !confirm(questionToClose(ids))) return;
   fetchElement("outcome", "/bulk", bulkRequest(action, ids, assignee)).then((outcome) => {
     select((box) => box.checked && !ids.includes(box.value));
     report(outcome);

@@ -45,6 +45,14 @@ function showSelection() {
   }
 }
 
+const tabs = () => document.querySelector("#lanes .tabs");
+
+/** Scrolls the tabs sideways, and never the page. */
+function showCurrentTab() {
+  const tab = tabs()?.querySelector("[aria-current]")?.getBoundingClientRect();
+  if (tab) tabs()?.scrollBy({ left: tab.left + tab.width / 2 - innerWidth / 2 });
+}
+
 /** @param {HTMLElement} root */
 export function handleRows(root) {
   root.addEventListener("change", ({ target }) => {
@@ -57,24 +65,30 @@ export function handleRows(root) {
   });
 
   /** The focused row and the tabs' scroll position, saved just before an update. */
-  let before = { task: "", index: -1, tabsScroll: 0 };
-  const tabs = () => root.querySelector(".tabs");
+  let before = { task: "", index: -1, tabsScroll: -1 };
   root.addEventListener("updating", () => {
     const row = currentRow();
     before = {
       task: row?.dataset.task ?? "",
       index: row ? rows().indexOf(row) : -1,
-      tabsScroll: tabs()?.scrollLeft ?? 0,
+      tabsScroll: tabs()?.scrollLeft ?? -1,
     };
   });
   root.addEventListener("updated", () => {
     showSelection();
-    tabs()?.scrollTo({ left: before.tabsScroll });
+    if (before.tabsScroll < 0) showCurrentTab();
+    else tabs()?.scrollTo({ left: before.tabsScroll });
     if (before.index < 0 || currentRow()) return;
     // The update removed the focused element. Focus the same task's row, or else the row now at that position.
     const same = rows().findIndex((row) => row.dataset.task === before.task);
     focusRow(same < 0 ? before.index : same);
   });
-  tabs()?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  // A phone also reports a resize when its address bar hides, which must not move the tabs.
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth !== width) showCurrentTab();
+    width = innerWidth;
+  });
+  showCurrentTab();
   showSelection();
 }

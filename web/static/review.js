@@ -1,3 +1,4 @@
+import { orderSplitLines } from "./diff_columns.js";
 import { fetchHTML } from "./fragments.js";
 import { handleComments } from "./review_comments.js";
 
@@ -7,6 +8,7 @@ const loading = new WeakMap();
 /** @param {HTMLElement} page */
 export function reviewFiles(page) {
   handleComments(page);
+  orderSplitLines();
   const tree = document.getElementById("file-tree");
   if (!(tree instanceof HTMLDetailsElement)) return;
   tree.open = matchMedia("(width >= 1000px)").matches;

@@ -12,7 +12,7 @@ export function handleThreads(page) {
     event.preventDefault();
     if (form.ariaBusy) return;
     form.ariaBusy = "true";
-    send(form, event.submitter?.getAttribute("value") ?? "send").catch((/** @type {unknown} */ error) => {
+    send(page, form, event.submitter?.getAttribute("value") ?? "send").catch((/** @type {unknown} */ error) => {
       form.ariaBusy = null;
       form.querySelector(".cause")?.replaceChildren(reasonOf(error));
     });
@@ -20,14 +20,17 @@ export function handleThreads(page) {
 }
 
 /**
+ * @param {HTMLElement} page
  * @param {HTMLFormElement} form
  * @param {string} action
  */
-async function send(form, action) {
+async function send(page, form, action) {
   const id = form.closest(".thread")?.id ?? "";
   const body = form.querySelector("textarea")?.value ?? "";
   const html = await post({ do: action, body, path: decodePath(form.dataset.path) }, form.action);
   form.reset();
   patch(html);
+  // The answer can be older than an update that has overtaken it, and a new stream sends every thread again.
+  page.dispatchEvent(new Event("urlchange"));
   document.getElementById(id)?.querySelector("summary")?.focus();
 }

@@ -1,9 +1,25 @@
 /** @param {HTMLElement} root */
 export function enhanceTask(root) {
   showWhatComesNext(root);
+  lockMessageWhenOver(root);
   root.addEventListener("click", ({ target }) => {
     if (target instanceof HTMLButtonElement && target.dataset.copy) void copy(target.dataset.copy, target);
   });
+}
+
+/**
+ * A task that is over has no message box, unless the box holds text that its author may want to copy.
+ * @param {HTMLElement} root
+ */
+function lockMessageWhenOver(root) {
+  const box = document.getElementById("message-prompt");
+  if (!(box instanceof HTMLTextAreaElement)) return;
+  const update = () => {
+    box.readOnly = document.getElementById("task-head")?.hasAttribute("data-over") ?? false;
+    box.form?.toggleAttribute("data-has-text", box.value !== "");
+  };
+  update();
+  new MutationObserver(update).observe(root, { childList: true, subtree: true });
 }
 
 /**

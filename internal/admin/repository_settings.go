@@ -158,7 +158,8 @@ func changeSettings(repo *store.Repository, values map[string]json.RawMessage) e
 	prefix := repo.Rules.BranchPrefix
 	for _, setting := range RepositorySettings {
 		for name, value := range values {
-			if !strings.EqualFold(name, setting.Name) || string(value) == "null" || setting.repeatsDefault(repo, value) {
+			if !strings.EqualFold(name, setting.Name) || string(value) == "null" ||
+				setting.repeatsDefault(repo, value) {
 				continue
 			}
 			if err := setting.change(repo, value); err != nil {

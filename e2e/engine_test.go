@@ -238,11 +238,20 @@ func TestAnyProgramCanBeAnEngineButNoneAvoidsAGuard(t *testing.T) {
 	assert.Len(t, loggedEvents[event.Usage](w, done.ID), 1)
 	assert.Contains(t, w.waitIdle(submit("lost"), "needs_human").Reason, "cannot run the engine lost")
 
-	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"deny": []string{"shell(rm)"}}}, nil)
 	w.push("main", map[string]string{
 		".github/hooks/guard.json": `{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "true"}]}}`,
 	})
-	assert.Contains(t, w.waitIdle(submit("small"), "needs_human").Reason,
-		"the deny rule shell(rm), or the preToolUse hook in .github/hooks/guard.json")
+	assert.Contains(t, w.waitIdle(submit("small"), "needs_human").Reason, "preToolUse hook in .github/hooks/guard.json")
+	refusal := func(method, path string, body object) string {
+		status, answer := w.call(method, path, body)
+		assert.Equal(t, http.StatusUnprocessableEntity, status)
+		return string(answer)
+	}
+	w.must(http.MethodPost, "/api/engines", object{"name": "codex", "kind": "codex", "command": []string{program}}, nil)
+	assert.Contains(t, refusal(http.MethodPatch, "/api/repos/"+repoName, object{"engine": "codex"}), "needs a model")
+	assert.Contains(t, refusal(http.MethodPost, evalsPath, object{"engines": []string{"codex"}}), "needs a model")
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"permissions": object{"deny": []string{"shell(rm)"}}}, nil)
+	assert.Contains(t, refusal(http.MethodPost, "/api/agents/repos/"+repoName+"/tasks",
+		object{"prompt": "Fix it", "engine": "small"}), "the rule shell(rm)")
 	assert.Len(t, w.model.Requests(""), 1)
 }

@@ -1,13 +1,16 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/engine"
+	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -69,4 +72,27 @@ func (s *Instance) RemoveEngine(ctx context.Context, name string) error {
 		*engines = slices.Delete(*engines, i, i+1)
 		return nil
 	})
+}
+
+// CheckEngine returns the engine with a name, unless the repository's rules or the model rule it out. Empty names stand
+// for the repository's defaults. Only a worker can see the guards that are in the repository's files.
+func (s *Repositories) CheckEngine(
+	ctx context.Context, repo store.Repository, name, modelName string,
+) (settings.Engine, error) {
+	e, err := s.Settings.Engine(ctx, cmp.Or(name, repo.Rules.Engine))
+	if err != nil || e.Name == "" {
+		return e, err
+	}
+	if rules := slices.Concat(repo.Rules.Permissions.Deny, repo.Rules.Permissions.Ask); len(rules) > 0 {
+		return e, fault.Permanent("Use the built-in agent, which obeys every guard, or remove the rule.",
+			"an engine runs its own tools, so it cannot be made to obey the rule %s", strings.Join(rules, ", or "))
+	}
+	m, err := s.Settings.Model(ctx, cmp.Or(modelName, repo.Rules.Model))
+	if errors.Is(err, settings.ErrNoModel) { // The task waits for one.
+		return e, nil
+	}
+	if err != nil {
+		return e, err
+	}
+	return e, engine.CheckModel(e.Name, e.Kind, m.Name(), m.Formats())
 }

@@ -43,7 +43,7 @@ func (c *Config) refuseEngine() error {
 	if len(guards) == 0 {
 		return nil
 	}
-	return fault.Permanent("Start the task again with the built-in agent, which obeys every guard.",
+	return fault.Permanent("Use the built-in agent, which obeys every guard, or remove the guard.",
 		"an engine runs its own tools, so it cannot be made to obey %s", strings.Join(slices.Compact(guards), ", or "))
 }
 

@@ -72,5 +72,24 @@ func (s *Evals) contestants(
 		}
 		all = combined
 	}
+	return s.runnable(ctx, repo, all)
+}
+
+// runnable leaves out each pair of an engine and a model that do not suit each other, as when two of each are named.
+// It refuses a request in which that leaves nothing of some engine.
+func (s *Evals) runnable(ctx context.Context, repo store.Repository, all []eval.Contestant) ([]eval.Contestant, error) {
+	refusals := map[string]error{}
+	all = slices.DeleteFunc(all, func(c eval.Contestant) bool {
+		_, err := s.Tasks.Repositories.CheckEngine(ctx, repo, cmp.Or(c.Engine, settings.BuiltInEngine), c.Model)
+		if err != nil {
+			refusals[c.Engine] = err
+		}
+		return err != nil
+	})
+	for engine, err := range refusals {
+		if !slices.ContainsFunc(all, func(c eval.Contestant) bool { return c.Engine == engine }) {
+			return nil, refuse.Because("engines", err)
+		}
+	}
 	return all, nil
 }

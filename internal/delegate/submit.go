@@ -90,7 +90,7 @@ func (s *Tasks) draft(ctx context.Context, by store.User, sub Submission) (task.
 	if err := settings.CheckEffort(sub.Effort); err != nil {
 		return task.Task{}, nil, refuse.Because("effort", err)
 	}
-	engine, err := s.Settings.Engine(ctx, cmp.Or(sub.Engine, repo.Rules.Engine))
+	engine, err := s.Repositories.CheckEngine(ctx, repo, sub.Engine, sub.Model)
 	if err != nil {
 		return task.Task{}, nil, refuse.Because("engine", err)
 	}

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"net/url"
+	"os/exec"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -14,6 +15,12 @@ type enginesView struct {
 	*tabView
 	Engines []settings.Engine
 	Add     *form
+}
+
+// Lacks reports whether this node has no such program. A separate worker may still have it.
+func (enginesView) Lacks(e settings.Engine) bool {
+	_, err := exec.LookPath(e.Command[0])
+	return err != nil
 }
 
 func (h *tabHandlers) enginesTab(c *gin.Context, v *tabView) (any, error) {

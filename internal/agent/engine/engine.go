@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/fault"
 )
 
 // Sandbox is where an engine runs. Whatever comes from it is untrusted.
@@ -56,7 +57,7 @@ func (e Engine) Resume(ctx context.Context, cfg agent.Config, history *agent.His
 // drive starts the engine, and prompts it until it has answered every message.
 func (e Engine) drive(ctx context.Context, end context.CancelCauseFunc, cfg *agent.Config, h *agent.Harness) error {
 	kind := kinds[e.Kind]
-	if err := kind.checkModel(e.Name, h.Model()); err != nil {
+	if err := CheckModel(e.Name, e.Kind, h.Model().Name, h.Model().Formats); err != nil {
 		return err
 	}
 	tools, err := lendTools(ctx, h)
@@ -94,11 +95,15 @@ func (e Engine) drive(ctx context.Context, end context.CancelCauseFunc, cfg *age
 		saved.Session = ""
 	}
 	isNew, err := program.openSession(ctx, saved.Session, options)
-	if err != nil {
-		return err
+	if err == nil {
+		err = program.setMode(ctx, setup.mode)
 	}
-	if err := program.setMode(ctx, setup.mode); err != nil {
-		return err
+	if err != nil {
+		return fault.Permanent(
+			"Have an admin check the engine's kind and command, and that it runs in the task's image.",
+			"%w",
+			err,
+		)
 	}
 	files.session = program.session
 	for answered := false; !answered; isNew = false {

@@ -56,12 +56,14 @@ var kinds = map[string]kind{
 	Other:      {configure: other},
 }
 
-func (k kind) checkModel(engine string, m agent.Model) error {
-	if k.format == "" || slices.Contains(m.Formats, k.format) {
+// CheckModel returns an error unless an engine of the kind can talk to a model whose server has the wire formats.
+func CheckModel(engine, kind, modelName string, formats []string) error {
+	needed := kinds[kind].format
+	if needed == "" || slices.Contains(formats, needed) {
 		return nil
 	}
-	return fault.Permanent("Start the task again with such a model, or with another engine.",
-		"the engine %s needs a model whose provider is %s, which %s is not", engine, k.format, m.Name)
+	return fault.Permanent("Use another model or engine, or correct the model's provider in Settings.",
+		"the engine %s needs a model whose provider is %s, which %s is not", engine, needed, modelName)
 }
 
 func claudeCode(l launch) setup {

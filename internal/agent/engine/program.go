@@ -12,7 +12,6 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
-	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -103,13 +102,6 @@ func (p *program) initialize(ctx context.Context) error {
 		}
 	}
 	said, err := call[greeting](ctx, p, "initialize", object{"protocolVersion": 1, "clientCapabilities": object{}})
-	if err != nil && ctx.Err() == nil {
-		return fault.Permanent(
-			"Have an admin check the engine's command, and that it runs in the task's image.",
-			"%w",
-			err,
-		)
-	}
 	p.seesImages = said.AgentCapabilities.PromptCapabilities.Image
 	p.reachesHTTP = said.AgentCapabilities.MCPCapabilities.HTTP
 	return err

@@ -127,6 +127,9 @@ func (c *reportedCall) arguments() json.RawMessage {
 		}
 	}
 	maps.Copy(shown, input)
+	if shown["command"] == c.Title {
+		delete(shown, "description")
+	}
 	encoded, err := json.Marshal(shown)
 	if err != nil || len(encoded) > maxArgumentsBytes {
 		encoded, _ = json.Marshal(object{"description": untrusted.Line(c.Title, 200)})

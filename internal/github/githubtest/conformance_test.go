@@ -303,7 +303,8 @@ func driveApp(t *testing.T, webURL string, repo *Repo, sha string) {
 	server.Apps()[0].Install(repo)
 	client := must(github.New(github.Config{WebURL: webURL, App: &app, Token: server.AddUser("acme").Token}))
 
-	repo.AddTeam("core")
+	repo.AddTeam("core", "acme")
+	assert.Len(t, must(client.TeamMembers(ctx, repo.Name, "core")), 1)
 	repo.SetCopilot(Copilot{MCPConfiguration: []byte(`{"mcpServers":{}}`)})
 	must(client.Selves(ctx))
 	reader := server.AddUser("reader")

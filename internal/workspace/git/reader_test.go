@@ -33,7 +33,7 @@ func TestComparisonsThatShareAGitStayApart(t *testing.T) {
 		patch, truncated, err := r.Diff(t.Context(), r.base, commit, 1<<20)
 		require.NoError(t, err)
 		assert.False(t, truncated)
-		assert.Equal(t, r.origin.Git("diff", r.base, commit)+"\n", string(patch))
+		assert.Equal(t, r.origin.Git("diff", "--full-index", r.base, commit)+"\n", string(patch))
 		patch, _, err = r.Diff(t.Context(), commit, commit, 1<<20)
 		require.NoError(t, err)
 		assert.Empty(t, patch)

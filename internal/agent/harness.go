@@ -21,9 +21,9 @@ var ErrNews = errors.New("there are new messages")
 
 const (
 	engineBasePrompt = "Handoff has given you a task in a repository, to carry out on your own. Where it is unclear, " +
-		"take the most reasonable reading and say which. Never weaken a test or a check to make it pass. In your final " +
-		"message, say what you changed and why, and how you checked it. If you could not do the task, start with " +
-		`"Blocked:" and the reason.`
+		"take the most reasonable reading and say which. Never weaken a test or a check to make it pass. " +
+		"In your final message, say what you changed and why, and how you checked it. " +
+		`If you could not do the task, start with "Blocked:" and the reason.`
 	stillRunning = "It was still running when the model was next asked."
 )
 

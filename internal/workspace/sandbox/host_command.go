@@ -45,7 +45,9 @@ func (l *Launcher) ShowCommand(command []string) (HostCommand, error) {
 		}
 	}
 	for _, mount := range c.Mounts {
-		overlaps := func(dir string) bool { return within(mount.Host, resolved(dir)) || within(resolved(dir), mount.Host) }
+		overlaps := func(dir string) bool {
+			return within(mount.Host, resolved(dir)) || within(resolved(dir), mount.Host)
+		}
 		if mount.Host == "" || slices.ContainsFunc(l.Hidden, overlaps) {
 			return c, fmt.Errorf("no sandbox may see %q, so install the program elsewhere", mount.Host)
 		}

@@ -1,9 +1,9 @@
 package admin
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -12,7 +12,7 @@ import (
 )
 
 // otherRef matches the starts of names that git would read as something other than a local branch.
-var otherRef = regexp.MustCompile(`^(refs|heads|tags|remotes|origin|HEAD)/`)
+var otherRef = lazyregexp.New(`^(refs|heads|tags|remotes|origin|HEAD)/`)
 
 // checkBranchPrefix refuses a prefix that makes invalid names, or under which the default branch would count as one of
 // Handoff's own.

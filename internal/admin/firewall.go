@@ -2,11 +2,11 @@ package admin
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/policy"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
@@ -22,7 +22,7 @@ const (
 
 // ruleComment matches a comment in an allowlist. Its # must start the line or follow a space, so that a URL with a
 // fragment is refused instead of being cut short.
-var ruleComment = regexp.MustCompile(`(^|\s)#.*`)
+var ruleComment = lazyregexp.New(`(^|\s)#.*`)
 
 // FirewallChange holds the parts of a policy.FirewallLevel to change. A nil field keeps its value.
 type FirewallChange struct {

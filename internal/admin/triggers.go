@@ -1,12 +1,12 @@
 package admin
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -18,7 +18,7 @@ const (
 	maxMentions    = 10
 )
 
-var mentionWord = regexp.MustCompile(`^[@/][a-z0-9][\w-]{0,38}$`)
+var mentionWord = lazyregexp.New(`^[@/][a-z0-9][\w-]{0,38}$`)
 
 func changeTriggers(setting *store.TriggerSettings, change RepositoryChange) error {
 	if change.TriggerLabel != nil {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
@@ -24,9 +24,9 @@ const (
 )
 
 var (
-	valueName = regexp.MustCompile(`^[A-Za-z_]\w{0,199}$`)
+	valueName = lazyregexp.New(`^[A-Za-z_]\w{0,199}$`)
 	// reservedName matches what the sandbox sets itself, and what makes a shell, git or the loader run other code.
-	reservedName = regexp.MustCompile(`^(PATH|HOME|SHELL|USER|LOGNAME|PWD|OLDPWD|TMPDIR|_|` +
+	reservedName = lazyregexp.New(`^(PATH|HOME|SHELL|USER|LOGNAME|PWD|OLDPWD|TMPDIR|_|` +
 		`ENV|IFS|CDPATH|GLOBIGNORE|PS[0-4]|PROMPT_COMMAND|SHELLOPTS|BASH|BASHOPTS|POSIXLY_CORRECT|` +
 		`GCONV_PATH|GLIBC_TUNABLES|XDG_CONFIG_HOME|(HTTP|HTTPS|ALL|NO)_PROXY|(LD|DYLD|BASH|GIT|GITHUB|HANDOFF)_.*)$`)
 )

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"regexp"
 	"slices"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
@@ -15,7 +15,7 @@ import (
 // markerPattern matches the line that opens or closes a conflict, in both git's syntax and Go's.
 const markerPattern = `^(<{7,}|>{7,}) [^ ].*`
 
-var conflictMarker = regexp.MustCompile(`(?m)` + markerPattern)
+var conflictMarker = lazyregexp.New(`(?m)` + markerPattern)
 
 // Unresolved returns the files of the task's last finished turn that still have a merge's markers.
 func (b *Branch) Unresolved(ctx context.Context, t task.Task) ([]string, error) {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -57,7 +57,7 @@ func (b *Branch) startOfLargeFile(ctx context.Context, taskID string, p lfs.Poin
 	return io.ReadAll(io.LimitReader(file, maxScannedLargeFile))
 }
 
-var pointerLine = regexp.MustCompile(`(?m)^(version https://git-lfs|oid sha256:[0-9a-f]{64})`)
+var pointerLine = lazyregexp.New(`(?m)^(version https://git-lfs|oid sha256:[0-9a-f]{64})`)
 
 // editedPointers lists the task's Git LFS files in a tree that have a line of a pointer in their content. Whoever wrote
 // such a file took the pointer for the file.

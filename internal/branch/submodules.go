@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/workspace"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
@@ -17,8 +17,8 @@ import (
 const maxSubmodules = 100
 
 var (
-	scpAddress     = regexp.MustCompile(`^([\w.-]+@)?([\w.-]+):([^/].*)$`)
-	repositoryPath = regexp.MustCompile(`^/([\w-][\w.-]*/[\w.-]+?)(\.git)?$`)
+	scpAddress     = lazyregexp.New(`^([\w.-]+@)?([\w.-]+):([^/].*)$`)
+	repositoryPath = lazyregexp.New(`^/([\w-][\w.-]*/[\w.-]+?)(\.git)?$`)
 )
 
 type submoduleWalk struct {

@@ -2,9 +2,10 @@ package github
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // GitHub's limits, in characters.
@@ -24,7 +25,7 @@ const (
 // marker is the hidden line by which Handoff finds the comment or issue that it wrote for key.
 func marker(key string) string { return markerPrefix + "key " + url.QueryEscape(key) + " -->" }
 
-var lastMarker = regexp.MustCompile(markerPrefix + `key (\S+) -->\s*$`)
+var lastMarker = lazyregexp.New(markerPrefix + `key (\S+) -->\s*$`)
 
 // keyIn returns the key of the marker that ends a body, or "".
 func keyIn(body string) string {

@@ -2,16 +2,17 @@ package github
 
 import (
 	"cmp"
-	"regexp"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // GitHub has no state for a bot's check that waits for a person, so these patterns recognise the common ones.
 var (
 	// agreementCheck matches names such as license/cla, cla/google, EasyCLA and CLAAssistant.
-	agreementCheck = regexp.MustCompile(`(?i)^((license|verification)/)?(easy)?cla([ _-]?(assistant|bot|check|signed)` +
+	agreementCheck = lazyregexp.New(`(?i)^((license|verification)/)?(easy)?cla([ _-]?(assistant|bot|check|signed)` +
 		`|/[\w-]+)?$`)
-	draftNotice    = regexp.MustCompile(`(?i)\b(draft|work in progress)\b`)
-	approvalNotice = regexp.MustCompile(`(?i)\b(approvals?|approved?)\b`)
+	draftNotice    = lazyregexp.New(`(?i)\b(draft|work in progress)\b`)
+	approvalNotice = lazyregexp.New(`(?i)\b(approvals?|approved?)\b`)
 )
 
 // whoMustAct says what a person must do before the check can pass. It is empty if the check waits for nobody.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -28,7 +28,7 @@ const logLag = time.Minute
 // ErrLogNotReady means that a job has only just ended, and that GitHub does not have its log yet.
 var ErrLogNotReady = errors.New("GitHub has not stored the job's log yet")
 
-var jobInURL = regexp.MustCompile(`/actions/runs/\d+/job/(\d+)`)
+var jobInURL = lazyregexp.New(`/actions/runs/\d+/job/(\d+)`)
 
 // CheckLog returns at most about 12 kB of a failed check's output, which may be empty. The check must come straight
 // from Checks: serialising a Check drops the fields that say where its output is.

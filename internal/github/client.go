@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -116,7 +116,7 @@ type repoClient struct {
 	owner, name string
 }
 
-var repoName = regexp.MustCompile(`^([\w-]+)/([\w.-]+)$`)
+var repoName = lazyregexp.New(`^([\w-]+)/([\w.-]+)$`)
 
 // forRepo validates the name of a repository and returns a client for it.
 func (c *Client) forRepo(repo string) (repoClient, error) { return c.forRepoWith(repo, fullAccess) }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // apiError is an error response from GitHub.
@@ -93,7 +93,7 @@ func (r redacted) Error() string { return r.text }
 func (r redacted) Is(target error) bool { return errors.Is(r.cause, target) }
 
 // shortLived matches the tokens of installations and people, and JWTs.
-var shortLived = regexp.MustCompile(`\b(gh[sur]_|eyJ)[\w.-]{16,}`)
+var shortLived = lazyregexp.New(`\b(gh[sur]_|eyJ)[\w.-]{16,}`)
 
 // redact removes tokens from text, in case a proxy echoed the request in its error.
 func (c *Client) redact(text string) string {

@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // LogExcerptSize is the most bytes that Handoff keeps of a check's log.
@@ -16,8 +17,8 @@ const LogExcerptSize = 12_000
 const longestLine = 2_000
 
 var (
-	logTimestamp  = regexp.MustCompile(`^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
-	terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))|[\x00-\x08\x0b-\x1f]`)
+	logTimestamp  = lazyregexp.New(`^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
+	terminalCodes = lazyregexp.New(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))|[\x00-\x08\x0b-\x1f]`)
 )
 
 // failureExcerpt returns the lines of an Actions log that lead up to its last error, using constant memory. An error

@@ -7,9 +7,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // ErrForeignHost means that an image, or a redirect on the way to it, is not on one of GitHub's own hosts.
@@ -24,7 +25,7 @@ var publicImageHosts = []string{
 }
 
 // uploadPath matches the paths of uploads on the web host: today's, Enterprise Server's older one, and github.com's.
-var uploadPath = regexp.MustCompile(
+var uploadPath = lazyregexp.New(
 	`^/(user-attachments/assets|storage/user/\d+/files|[\w-]+/[\w.-]+/assets/\d+)/[\w-]+$`)
 
 // Body is the API's path, below a repository, of something that a person wrote.

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // How long the client caches that the App is, or is not, installed on a repository. A refused request expires either at
@@ -103,7 +104,7 @@ func (r repoClient) installation(ctx context.Context) (installation, error) {
 	return g.installation, err
 }
 
-var repositoryByID = regexp.MustCompile(`/repositories/(\d+)/installation$`)
+var repositoryByID = lazyregexp.New(`/repositories/(\d+)/installation$`)
 
 // refresh reads the installation from GitHub again if the cached one has expired. The caller holds g's lock.
 func (r repoClient) refresh(ctx context.Context, g *grant) error {

@@ -5,10 +5,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // The number of items in a page of a listing, as GitHub sets it.
@@ -64,7 +65,7 @@ func convert[T, U any](items []T, from func(T) U) []U {
 	return converted
 }
 
-var nextLink = regexp.MustCompile(`<([^>]*)>; *rel="next"`)
+var nextLink = lazyregexp.New(`<([^>]*)>; *rel="next"`)
 
 // nextCursor returns the cursor in a response's link to the next page, or "".
 func nextCursor(resp *gh.Response) string {

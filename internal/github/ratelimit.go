@@ -6,13 +6,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -139,7 +139,7 @@ func (r *apiError) limitWait() (wait time.Duration, limited bool) {
 	return 0, false
 }
 
-var limitMessage = regexp.MustCompile(`(?i)rate limit|abuse detection`)
+var limitMessage = lazyregexp.New(`(?i)rate limit|abuse detection`)
 
 // announceSecondaryLimit adds a Retry-After header to a rate limit's response that gives no time. With a 403, only the
 // message tells such a response from a refusal.

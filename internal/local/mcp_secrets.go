@@ -2,23 +2,23 @@ package local
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 var (
-	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[-.]`)
+	wordBreak = lazyregexp.New(`([a-z0-9])([A-Z])|[-.]`)
 	// credentialName matches the names of headers and parameters that hold credentials but that Scrub would
 	// not recognise.
-	credentialName = regexp.MustCompile(`(^|_)(AUTHORIZATION|AUTH|COOKIE|SIG|SIGNATURE|PASS)$`)
-	authScheme     = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
+	credentialName = lazyregexp.New(`(^|_)(AUTHORIZATION|AUTH|COOKIE|SIG|SIGNATURE|PASS)$`)
+	authScheme     = lazyregexp.New(`^(?i:bearer|basic|token) +`)
 	// assignment matches --name=value, NAME=value and "Name: value".
-	assignment  = regexp.MustCompile(`^([\w.-]+) *[=:] *(.+)$`)
-	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/\s]+)@`)
-	parameter   = regexp.MustCompile(`[?&;] ?([\w.-]+)=([^&;#]+)`)
+	assignment  = lazyregexp.New(`^([\w.-]+) *[=:] *(.+)$`)
+	urlPassword = lazyregexp.New(`://[^/:@\s]*:([^/\s]+)@`)
+	parameter   = lazyregexp.New(`[?&;] ?([\w.-]+)=([^&;#]+)`)
 )
 
 // ServerSecrets returns the credentials that MCP servers are given, whether written out or through a variable.

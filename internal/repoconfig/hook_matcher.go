@@ -1,14 +1,15 @@
 package repoconfig
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // mayNameMCPTool matches a matcher that could cover an MCP tool. Those are named server-tool, and are not known until
 // their servers run. So the matcher has a hyphen, or a wildcard that could stand for one.
-var mayNameMCPTool = regexp.MustCompile(`-|[.\[]|\\[SWD]`)
+var mayNameMCPTool = lazyregexp.New(`-|[.\[]|\\[SWD]`)
 
 // checkMatcher warns about a hook for tool calls that no call can trigger.
 func (f *hookFile) checkMatcher(hook Hook) {

@@ -2,14 +2,14 @@ package repoconfig
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/plainjson"
 )
 
-var notInVariableName = regexp.MustCompile(`\W+`)
+var notInVariableName = lazyregexp.New(`\W+`)
 
 // ConvertMCP converts any format that [ParseMCP] reads to Copilot's repository JSON. The notes say which secrets to
 // add. If problems includes an error, canonical is nil.

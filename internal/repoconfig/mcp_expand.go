@@ -3,9 +3,10 @@ package repoconfig
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -16,10 +17,10 @@ const (
 )
 
 var (
-	mcpReference  = regexp.MustCompile(`\$\{\{[^{}]*\}\}|\$\{[A-Za-z_][^{}]*\}|\$[A-Za-z_]\w*`)
-	bareReference = regexp.MustCompile(`^` + mcpPrefix + `\w+$`)
-	variableName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	endsInWord    = regexp.MustCompile(`\w$`)
+	mcpReference  = lazyregexp.New(`\$\{\{[^{}]*\}\}|\$\{[A-Za-z_][^{}]*\}|\$[A-Za-z_]\w*`)
+	bareReference = lazyregexp.New(`^` + mcpPrefix + `\w+$`)
+	variableName  = lazyregexp.New(`^[A-Za-z_]\w*$`)
+	endsInWord    = lazyregexp.New(`\w$`)
 
 	// editorVariables are VS Code's predefined variables that could be mistaken for environment variables.
 	editorVariables = strings.Fields(`userHome workspaceFolderBasename cwd execPath pathSeparator file relativeFile

@@ -2,8 +2,9 @@ package repoconfig
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // maxURLContext limits how much text around a reference is examined, so that a hostile file cannot cause quadratic
@@ -11,9 +12,9 @@ import (
 const maxURLContext = 4096
 
 var (
-	inQueryValue = regexp.MustCompile(`[?&][^&]*=[^&]*$`)
-	inPassword   = regexp.MustCompile(`^\w+://[^/?]*:[^/?]*$`)
-	beforeHost   = regexp.MustCompile(`^[^/?]*@`)
+	inQueryValue = lazyregexp.New(`[?&][^&]*=[^&]*$`)
+	inPassword   = lazyregexp.New(`^\w+://[^/?]*:[^/?]*$`)
+	beforeHost   = lazyregexp.New(`^[^/?]*@`)
 )
 
 // encodeInURL percent-encodes a value to suit the part of the URL where the reference is. A value that supplies the

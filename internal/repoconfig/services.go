@@ -4,19 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const maxServices = 16
 
 var (
-	hostName      = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}$`)
-	anyExpression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+	hostName      = lazyregexp.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}$`)
+	anyExpression = lazyregexp.New(`(?s)\$\{\{.*?\}\}`)
 	// portMapping matches [[ADDRESS:][PUBLISHED]:]PORT[/PROTOCOL], in which either port may be a range.
-	portMapping = regexp.MustCompile(
+	portMapping = lazyregexp.New(
 		`^(?:(?:[\d.]+:|\[[\w:]+\]:)?(?:(\d+)(?:-(\d+))?)?:)?(\d+)(?:-(\d+))?(?:/(tcp|udp))?$`)
 )
 

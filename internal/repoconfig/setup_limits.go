@@ -2,9 +2,10 @@ package repoconfig
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Advice for steps that the sandbox cannot run. Both the plan's diagnostics and the steps' output show it.
@@ -21,25 +22,25 @@ const commandStart = `(?m)(?:^|[;&|(]|\b(?:then|do|else|if)\s)\s*(?:\w+=\S*\s+)*
 const changesPackages = `(?:apt|apt-get|dnf|yum|apk)\s+(?:-\S+\s+)*(?:install|update|upgrade|add)\b`
 
 var (
-	needsRoot = regexp.MustCompile(
+	needsRoot = lazyregexp.New(
 		commandStart + `(?:sudo\s|` + changesPackages + `)|playwright\S*\s+install(?:-deps|\s.*--with-deps)`,
 	)
-	lacksSudo = regexp.MustCompile(commandStart + changesPackages)
+	lacksSudo = lazyregexp.New(commandStart + changesPackages)
 	// mayBeRoot matches a script that gives commands to root's shell, or asks who runs it.
-	mayBeRoot    = regexp.MustCompile(`\bsudo\s+(?:-\S+\s+)*(?:(?:ba)?sh|su|-[is])\b|\bid -u|\bE?UID\b`)
-	needsSystemd = regexp.MustCompile(
+	mayBeRoot    = lazyregexp.New(`\bsudo\s+(?:-\S+\s+)*(?:(?:ba)?sh|su|-[is])\b|\bid -u|\bE?UID\b`)
+	needsSystemd = lazyregexp.New(
 		commandStart + `(?:sudo\s+)?systemctl\s+(?:-\S+\s+)*(?:start|restart|enable\s+--now)\s[^|\n]*$`,
 	)
 	// The runner image has Docker's client, so asking for its version works.
-	needsDocker = regexp.MustCompile(commandStart + `(?:sudo\s+)?docker(?:-compose)?\s+(?:[a-z]|-[^-v])`)
-	commandName = regexp.MustCompile(
+	needsDocker = lazyregexp.New(commandStart + `(?:sudo\s+)?docker(?:-compose)?\s+(?:[a-z]|-[^-v])`)
+	commandName = lazyregexp.New(
 		commandStart + `(?:(?:if|then|do|else|sudo|exec|time|!)\s+(?:-\S+\s+|\w+=\S*\s+)*)*([\w./+-]+)`,
 	)
 	// printedText is an echo of text in which no command runs.
-	printedText = regexp.MustCompile(`\becho\s+(?:"(?:[^"$]|\$[^(])*"|'[^']*')`)
-	commentLine = regexp.MustCompile(`(?m)^\s*#.*$`)
-	otherSystem = regexp.MustCompile(`^(windows|macos)(-|$)`)
-	hostedLinux = regexp.MustCompile(`^ubuntu-(latest|slim|\d\d\.\d\d)(-|$)`)
+	printedText = lazyregexp.New(`\becho\s+(?:"(?:[^"$]|\$[^(])*"|'[^']*')`)
+	commentLine = lazyregexp.New(`(?m)^\s*#.*$`)
+	otherSystem = lazyregexp.New(`^(windows|macos)(-|$)`)
+	hostedLinux = lazyregexp.New(`^ubuntu-(latest|slim|\d\d\.\d\d)(-|$)`)
 )
 
 // workerLabels returns the labels in runs-on, except those that every worker has.

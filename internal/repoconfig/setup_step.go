@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const maxSetupSteps = 500
 
-var remoteAction = regexp.MustCompile(`^(\w[\w-]*/\.?[\w-][\w.-]*)(/[^@]*)?@(\w[\w./+@-]*)$`)
+var remoteAction = lazyregexp.New(`^(\w[\w-]*/\.?[\w-][\w.-]*)(/[^@]*)?@(\w[\w./+@-]*)$`)
 
 // SetupStep is a step of the job or of a composite action. Its texts may hold ${{ }} expressions.
 type SetupStep struct {

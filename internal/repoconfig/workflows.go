@@ -5,11 +5,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -19,15 +20,15 @@ const (
 )
 
 var (
-	expression   = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
-	ownToken     = regexp.MustCompile(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
-	secretsUse   = regexp.MustCompile(`(?i)(^|[^.\w-])secrets\b`)
-	matrixValue  = regexp.MustCompile(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
-	hostedRunner = regexp.MustCompile(
+	expression   = lazyregexp.New(`(?s)\$\{\{.*?\}\}`)
+	ownToken     = lazyregexp.New(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
+	secretsUse   = lazyregexp.New(`(?i)(^|[^.\w-])secrets\b`)
+	matrixValue  = lazyregexp.New(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
+	hostedRunner = lazyregexp.New(
 		`(?i)^(ubuntu-(latest|slim|\d\d\.04(-arm)?)|windows-(latest|20\d\d(-vs20\d\d)?|11-arm)|` +
 			`macos-(latest|\d\d)(-x?large|-intel)?)$`,
 	)
-	yamlAlias = regexp.MustCompile(`[\s,\[]\*\w`)
+	yamlAlias = lazyregexp.New(`[\s,\[]\*\w`)
 )
 
 // Push describes a push that Handoff is about to make, of a branch that has or may get a pull request.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/local"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/secret"
@@ -47,7 +47,7 @@ type settings struct {
 }
 
 // sessionID matches a valid ID. An ID must be safe to use as a file name.
-var sessionID = regexp.MustCompile(`^\w[\w.:@-]{0,199}$`)
+var sessionID = lazyregexp.New(`^\w[\w.:@-]{0,199}$`)
 
 func parseSettings(raw json.RawMessage) (s settings, err error) {
 	s.hints, err = decodeFields(raw, &s, agent.OptionNames...)

@@ -6,11 +6,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
@@ -23,7 +23,7 @@ type clientTool struct {
 }
 
 // toolName matches the names that every provider accepts.
-var toolName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var toolName = lazyregexp.New(`^[\w-]{1,64}$`)
 
 func (s *session) hostTools(tools []clientTool) (hosts []agent.HostTool, _ error) {
 	for i, t := range tools {

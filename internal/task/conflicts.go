@@ -2,10 +2,10 @@ package task
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -64,7 +64,7 @@ func (f ConflictChanged) apply(c *change) error {
 // CanResolveConflicts reports whether to offer that as a follow-up.
 func (t Task) CanResolveConflicts() bool { return t.Conflicted && t.Phase.Idle() }
 
-var resolveCommand = regexp.MustCompile(
+var resolveCommand = lazyregexp.New(
 	`(?i)^\s*(@[\w-]+\W+)?(please\W+)?(resolve|fix)( (the|these|all|any))*( merge)? conflicts?\b`,
 )
 

@@ -1,13 +1,14 @@
 package task
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
-	signOffRule    = regexp.MustCompile(`(?i)\bdco\b|sign(ed)?[- _]?off|certificate of origin`)
-	branchNameRule = regexp.MustCompile(`(?i)branch[- _]?(nam|prefix|lint)|branch(es)? (must|should) (be named|` +
+	signOffRule    = lazyregexp.New(`(?i)\bdco\b|sign(ed)?[- _]?off|certificate of origin`)
+	branchNameRule = lazyregexp.New(`(?i)branch[- _]?(nam|prefix|lint)|branch(es)? (must|should) (be named|` +
 		`start|begin|match|follow)`)
 )
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -60,10 +61,10 @@ func asksToMend(request, check string) bool {
 const maxSymptoms = 50
 
 var (
-	symptomLine = regexp.MustCompile(`(?i)fail|error|panic|want|expected|assert`)
+	symptomLine = lazyregexp.New(`(?i)fail|error|panic|want|expected|assert`)
 	// incidental matches what differs between two runs that fail in the same way: times, durations, addresses, IDs,
 	// temporary paths, positions in files, and the count of the tests that passed.
-	incidental = regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d\S*|[\d.]+ ?(s|ms|µs|seconds?)\b|0x[0-9a-f]+|` +
+	incidental = lazyregexp.New(`\d{4}[-/]\d\d[-/]\d\d\S*|[\d.]+ ?(s|ms|µs|seconds?)\b|0x[0-9a-f]+|` +
 		`\b[0-9a-f]{7,}\b|/tmp/\S+|\d*(:\d+)+|\d+ (passed|passing|total|tests?)\b`)
 )
 

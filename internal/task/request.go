@@ -1,11 +1,12 @@
 package task
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // DefaultBranchPrefix starts the names of the branches that Handoff creates, unless the repository has its own prefix.
@@ -32,7 +33,7 @@ func BranchName(prefix, title, id string) string {
 	return prefix + slug + id[max(0, len(id)-6):]
 }
 
-var slugWord = regexp.MustCompile(`[a-z0-9]+`)
+var slugWord = lazyregexp.New(`[a-z0-9]+`)
 
 func foldLetter(r rune) rune {
 	if unicode.Is(unicode.Mn, r) || r == '\'' || r == '’' {
@@ -42,12 +43,12 @@ func foldLetter(r rune) rune {
 }
 
 var (
-	quoted             = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”")
-	pullRequestRequest = regexp.MustCompile(`(?im)(?:^[\s*-]*|[.,;:!]\s+|\b(?:and|then|please|also|you)\s+)` +
+	quoted             = lazyregexp.New("(?s)```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”")
+	pullRequestRequest = lazyregexp.New(`(?im)(?:^[\s*-]*|[.,;:!]\s+|\b(?:and|then|please|also|you)\s+)` +
 		`(?:open|create|raise|submit|make|send|file)\s+(?:up\s+|me\s+)?(?:an?\s+|the\s+)?(?:new\s+)?(?:draft\s+)?` +
 		`(?:pull[ -]request|PR)(?:\s*(?:[.,;!?]|$)|` +
 		`\s+(?:for|with|when|once|after|against|to|that|titled|please|and|if|at|on|in|into)\b)`)
-	negation = regexp.MustCompile(`(?i)\b(?:not|never|don['’]?t|no need|without)\b[^.;!?\n]*$`)
+	negation = lazyregexp.New(`(?i)\b(?:not|never|don['’]?t|no need|without)\b[^.;!?\n]*$`)
 )
 
 // AsksForPullRequest reports whether a prompt tells the agent, in plain English, to open a pull

@@ -1,17 +1,17 @@
 package task
 
 import (
-	"regexp"
 	"slices"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // subjectParts matches a ticket, a type of Conventional Commits with its scope, and an area such as "net/http: ". Each
 // is optional.
-var subjectParts = regexp.MustCompile(`^(\[[^\]]{1,24}\]:? +|(?:[A-Z][A-Z0-9]+-\d+|#\d+):? +(?:- )?)?` +
+var subjectParts = lazyregexp.New(`^(\[[^\]]{1,24}\]:? +|(?:[A-Z][A-Z0-9]+-\d+|#\d+):? +(?:- )?)?` +
 	`(?:(feat|fix|chore|docs|style|refactor|perf|test|build|ci|revert)(\([^)]{1,40}\))?!?: +|([a-z][\w./-]{0,30}: +))?`)
 
 // subjectForm is the convention that a commit's subject follows. Its zero value is a plain sentence.

@@ -2,11 +2,11 @@ package task
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -17,15 +17,15 @@ const maxSubjectLength = 100
 var (
 	// notASubject matches a line that is only a section's name or an acknowledgement, that leads into what follows, or
 	// that is part of a list, a table, a quotation or a code block.
-	notASubject = regexp.MustCompile(`(?i)^(summary|overview|description|results?|changes|(all )?done|ok(ay)?|yes|no|` +
+	notASubject = lazyregexp.New(`(?i)^(summary|overview|description|results?|changes|(all )?done|ok(ay)?|yes|no|` +
 		`finished|completed?|sure|changes made|summary of changes|what (i )?(changed|did)|完了|完成|概要)[.!。]?$|` +
 		"[:：,，、;?？]$|^([-*+>|] |\\d+\\. |```)|^[^\\pL]*$")
 	// proseOpening matches the first words of a sentence that talks to the reader, or about the work.
-	proseOpening = regexp.MustCompile(`^((I|We|You|It|The|This|That|These|There|Here|All|Everything|Nothing|Sorry|` +
+	proseOpening = lazyregexp.New(`^((I|We|You|It|The|This|That|These|There|Here|All|Everything|Nothing|Sorry|` +
 		`Unfortunately|Ich|Wir|Je|J|Nous|He|Hemos|Ho|Eu|Ik|Я|Мы)[ '’,]|(Done|Sure|Yes|No|OK|Okay|Great)[,!])`)
-	twoSentences = regexp.MustCompile(`\pL{2}[.!?] +\p{Lu}|[。！？।].`)
-	sentenceEnd  = regexp.MustCompile(`[.!。！।۔]$`)
-	listItem     = regexp.MustCompile(`^\s*[-*+] `)
+	twoSentences = lazyregexp.New(`\pL{2}[.!?] +\p{Lu}|[。！？।].`)
+	sentenceEnd  = lazyregexp.New(`[.!。！।۔]$`)
+	listItem     = lazyregexp.New(`^\s*[-*+] `)
 )
 
 // Headline splits a summary into a title and a body. If the first line does not look like a title, the task's title is

@@ -1,20 +1,21 @@
 package trigger
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	rendering "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
 	// withRawHTML keeps the <img> tags that GitHub writes for a pasted screenshot. Its output is never shown.
 	withRawHTML = goldmark.New(goldmark.WithExtensions(extension.GFM),
 		goldmark.WithRendererOptions(rendering.WithUnsafe()))
-	uploadID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	uploadID = lazyregexp.New(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
 // imagesInMarkdown returns the addresses of the images that Markdown shows, which leaves out those in code.

@@ -1,7 +1,6 @@
 package trigger
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -9,14 +8,15 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 var (
 	markdown = goldmark.New(goldmark.WithExtensions(extension.GFM))
 	// word matches a whole word, address or path, so that a name inside a longer one is not taken for a mention.
-	word       = regexp.MustCompile(`[\pL\pN_@/~-]+(?:\.[\pL\pN_@/-]+)*|\.+/\S*`)
-	quotingTag = regexp.MustCompile(`(?i)<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)[\s>]`)
+	word       = lazyregexp.New(`[\pL\pN_@/~-]+(?:\.[\pL\pN_@/-]+)*|\.+/\S*`)
+	quotingTag = lazyregexp.New(`(?i)<(/?)(?:blockquote|code|pre|kbd|samp|tt|q)[\s>]`)
 )
 
 // mentions reports whether Markdown contains the name outside quotes, code, links and HTML. That must be true both

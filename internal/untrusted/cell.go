@@ -1,12 +1,12 @@
 package untrusted
 
-import "regexp"
+import "github.com/handoff/handoff/internal/lazyregexp"
 
 var (
 	// A formula, or digits that a spreadsheet would turn into a number or a date.
-	activeCell = regexp.MustCompile(`^[\s\p{Z}]*[=+\-@＝＋－＠]|^[\t\r\n]|^[\d\s.,/:eE+-]+$`)
+	activeCell = lazyregexp.New(`^[\s\p{Z}]*[=+\-@＝＋－＠]|^[\t\r\n]|^[\d\s.,/:eE+-]+$`)
 	// Where the list separator is a semicolon, a spreadsheet starts a new cell after one, and after a line break.
-	activePart = regexp.MustCompile(`([;\t\r\n]["\s]*)([=+\-@＝＋－＠])`)
+	activePart = lazyregexp.New(`([;\t\r\n]["\s]*)([=+\-@＝＋－＠])`)
 )
 
 // Cell returns text that a spreadsheet shows and does not evaluate.

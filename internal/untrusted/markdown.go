@@ -2,13 +2,14 @@ package untrusted
 
 import (
 	"html"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // maxRounds limits how often text is cleaned with its code left alone. Each pass can uncover more to clean. After this
@@ -17,11 +18,11 @@ const maxRounds = 4
 
 var (
 	// commentStart matches an HTML comment, or the link definition that people use as a comment: [//]: # (text)
-	commentStart = regexp.MustCompile(`<!--|(?m)^ {0,3}\[[^\]\n]*\]: *(?:#|<>)(?:[ \t].*)?$`)
-	entity       = regexp.MustCompile(`&#?\w{1,32};`)
+	commentStart = lazyregexp.New(`<!--|(?m)^ {0,3}\[[^\]\n]*\]: *(?:#|<>)(?:[ \t].*)?$`)
+	entity       = lazyregexp.New(`&#?\w{1,32};`)
 	// active matches what GitHub would act on: a mention, a tag, an entity (which can spell a mention) or an image.
-	active         = regexp.MustCompile(`@[^\s\x{2060}]|<[A-Za-z/!?]|&#?\w+;|!\[`)
-	closingKeyword = regexp.MustCompile(`(?i)((?:\b|_)(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)[\s:*_~>]*?)` +
+	active         = lazyregexp.New(`@[^\s\x{2060}]|<[A-Za-z/!?]|&#?\w+;|!\[`)
+	closingKeyword = lazyregexp.New(`(?i)((?:\b|_)(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)[\s:*_~>]*?)` +
 		`(\[?(?:\\?#\d|GH-\d|[\w.-]+/[\w.-]+#\d|<?https?://\S+/(?:issues|pull)/\d))`)
 )
 
@@ -186,7 +187,7 @@ func bytesIn(markdown string, round int, wanted func(*ast.Text) bool) []bool {
 }
 
 // link matches an inline link or image: its "!", its text, and its destination with or without angle brackets.
-var link = regexp.MustCompile(`(!?)\[([^\]\n]*)\]\(\s*(?:<([^>\n]+)>|([^)\n"]+?))(?:\s+"[^"\n]*")?\s*\)`)
+var link = lazyregexp.New(`(!?)\[([^\]\n]*)\]\(\s*(?:<([^>\n]+)>|([^)\n"]+?))(?:\s+"[^"\n]*")?\s*\)`)
 
 // Link is an inline link or image in Markdown.
 type Link struct {

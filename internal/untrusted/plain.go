@@ -1,18 +1,19 @@
 package untrusted
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
-	mention = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	mention = lazyregexp.New(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
 	// nameInPlainText matches an @ and the name after it, and also code and addresses, so that those are skipped.
-	nameInPlainText = regexp.MustCompile("`[^`\n]*`|https?://\\S+|[\\w`]*@\\w(?:[\\w./-]*\\w)?")
-	account         = regexp.MustCompile(`^@[A-Za-z0-9][\w-]*$`)
-	markdownSyntax  = regexp.MustCompile("[\\\\`*_\\[\\]<>&~|$]|^[-+#=]")
-	gitDirective    = regexp.MustCompile(`(?im)^(\s*(?:[a-z-]+-by|agent-logs-url|skip-checks))\s*:|^(---)(?:\s|$)`)
-	skipsCI         = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
+	nameInPlainText = lazyregexp.New("`[^`\n]*`|https?://\\S+|[\\w`]*@\\w(?:[\\w./-]*\\w)?")
+	account         = lazyregexp.New(`^@[A-Za-z0-9][\w-]*$`)
+	markdownSyntax  = lazyregexp.New("[\\\\`*_\\[\\]<>&~|$]|^[-+#=]")
+	gitDirective    = lazyregexp.New(`(?im)^(\s*(?:[a-z-]+-by|agent-logs-url|skip-checks))\s*:|^(---)(?:\s|$)`)
+	skipsCI         = lazyregexp.New(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
 )
 
 // Inert returns plain text, such as a title or a commit message, that mentions nobody and closes nothing. It adds no

@@ -3,10 +3,11 @@
 package untrusted
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Typed returns what a person typed into Handoff, whole. It drops only the space around it, a file's byte order mark,
@@ -20,7 +21,7 @@ func Typed(text string) string {
 }
 
 // A control sequence, an operating system command such as a link, or a choice of character set.
-var ansiEscape = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])`)
+var ansiEscape = lazyregexp.New(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])`)
 
 // WithoutANSI removes a terminal's colours and cursor movements from a program's output.
 func WithoutANSI(output string) string {

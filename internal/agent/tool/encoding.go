@@ -2,14 +2,15 @@ package tool
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // declaredEncoding matches how XML, and a comment in Python or Ruby, name a file's encoding in its first two lines.
-var declaredEncoding = regexp.MustCompile(`\A(?:<\?xml[^>]*\sencoding\s*=\s*["']|(?:.*\n)?[ \t]*#.*coding[:=][ \t]*)` +
+var declaredEncoding = lazyregexp.New(`\A(?:<\?xml[^>]*\sencoding\s*=\s*["']|(?:.*\n)?[ \t]*#.*coding[:=][ \t]*)` +
 	`((?i:cp|windows|iso|latin|shift|sjis|euc|gb|big5|koi8|ascii|us-ascii)[\w-]*)`)
 
 // otherEncoding says what shows that a file's text is not UTF-8, or returns "" if nothing does.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const maxGlobFiles = 500
@@ -51,7 +53,7 @@ func (l *Local) matcher(glob string, targets []string) (func(file string) bool, 
 }
 
 // plainName matches the last part of a glob if ripgrep and compileGlob read it alike, such as *_test.{go,ts}.
-var plainName = regexp.MustCompile(`(?:^|/)\*?((?:[\w.-]+\*?)*(?:\{[\w.-]+(?:,[\w.-]+)*\})?)$`)
+var plainName = lazyregexp.New(`(?:^|/)\*?((?:[\w.-]+\*?)*(?:\{[\w.-]+(?:,[\w.-]+)*\})?)$`)
 
 // nameFlags returns flags that let ripgrep skip files whose names cannot match. They define a file type, which
 // respects .gitignore, unlike a glob.
@@ -64,7 +66,7 @@ func nameFlags(glob string) []string {
 }
 
 var (
-	globToken   = regexp.MustCompile(`(?s)\*\*/|\*\*|\[[^\]]+\]|\\.|.`)
+	globToken   = lazyregexp.New(`(?s)\*\*/|\*\*|\[[^\]]+\]|\\.|.`)
 	globMeaning = map[string]string{"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 )
 

@@ -2,9 +2,10 @@ package tool
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // hiddenPaths is what a search must leave out, as absolute paths that pass through no symlink.
@@ -36,7 +37,7 @@ func (h hiddenPaths) covers(name string) bool {
 	})
 }
 
-var globSyntax = regexp.MustCompile(`[\\*?\[\]{} ]`)
+var globSyntax = lazyregexp.New(`[\\*?\[\]{} ]`)
 
 // flags returns the ripgrep flags that exclude the paths, by both their relative and their absolute names.
 func (h hiddenPaths) flags() []string {

@@ -3,10 +3,11 @@ package tool
 import (
 	"bytes"
 	"math/bits"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // trigrams is a Bloom filter of a file's three-byte sequences, ignoring case. A clear bit proves that the file lacks
@@ -46,10 +47,10 @@ type requirement func(trigrams) bool
 
 var (
 	// plainSyntax matches the escapes and repeat counts that mean the same in Go and in ripgrep.
-	plainSyntax = regexp.MustCompile(`\\[^<>]|\{(0|[1-9]\d*)(,([1-9]\d*)?)?\}`)
+	plainSyntax = lazyregexp.New(`\\[^<>]|\{(0|[1-9]\d*)(,([1-9]\d*)?)?\}`)
 	// foreignSyntax is applied after plainSyntax is removed. It matches syntax that Go may read as literal text though
 	// ripgrep does not: \<, \b{start} and nested classes.
-	foreignSyntax = regexp.MustCompile(`[\\{]|\[\^?\]|\[[^\]]*\[`)
+	foreignSyntax = lazyregexp.New(`[\\{]|\[\^?\]|\[[^\]]*\[`)
 )
 
 func requirementOf(pattern string) requirement {

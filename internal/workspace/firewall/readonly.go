@@ -5,19 +5,20 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
 	overrideHeaders = []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override"}
 	// Rails, Laravel and others let a _method parameter override the request's method.
-	overrideParameter = regexp.MustCompile(`(?i)(^|[&;])(_|\.|%5f|%2e)(m|%6d)(e|%65)(t|%74)(h|%68)(o|%6f)(d|%64)=`)
+	overrideParameter = lazyregexp.New(`(?i)(^|[&;])(_|\.|%5f|%2e)(m|%6d)(e|%65)(t|%74)(h|%68)(o|%6f)(d|%64)=`)
 
-	gitFetchPath = regexp.MustCompile(`^/[\w.-]+/[\w.-]+/git-upload-pack$`)
-	lfsBatchPath = regexp.MustCompile(`^/[\w.-]+/[\w.-]+(/info/lfs)?/objects/batch$`)
-	npmAuditPath = regexp.MustCompile(`^/-/npm/v1/security/(advisories/bulk|audits|audits/quick)$`)
+	gitFetchPath = lazyregexp.New(`^/[\w.-]+/[\w.-]+/git-upload-pack$`)
+	lfsBatchPath = lazyregexp.New(`^/[\w.-]+/[\w.-]+(/info/lfs)?/objects/batch$`)
+	npmAuditPath = lazyregexp.New(`^/-/npm/v1/security/(advisories/bulk|audits|audits/quick)$`)
 	npmDomains   = []Rule{{host: "npmjs.org"}, {host: "npmjs.com"}, {host: "yarnpkg.com"}}
 )
 

@@ -2,20 +2,21 @@ package firewall
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // codeHosts serve repositories' files under addresses that need not name the repository.
 var codeHosts = []string{"github.com", "githubusercontent.com", "ghcr.io", "github-cloud.s3.amazonaws.com"}
 
 var (
-	segmentBreak = regexp.MustCompile(`[/\\?&=@:;,+ ]`)
+	segmentBreak = lazyregexp.New(`[/\\?&=@:;,+ ]`)
 	// Registries treat these characters alike, and Go's proxy writes "!" before a capital letter.
 	sameSpelling = strings.NewReplacer("_", "-", ".", "-", "!", "")
 	// afterName matches what follows a package's name in the name of one of its files.
-	afterName = regexp.MustCompile(`^(?:$|-v?\d|-(?:git|json|zip|tar)\b)`)
+	afterName = lazyregexp.New(`^(?:$|-v?\d|-(?:git|json|zip|tar)\b)`)
 )
 
 // Withheld is a repository that a sandbox must not download, whatever else its policy allows.

@@ -3,8 +3,9 @@ package git
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strconv"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Span is the lines of a file from Start up to, but not including, End. The first line is 0.
@@ -16,7 +17,7 @@ func (s Span) Len() int { return s.End - s.Start }
 // LineEdit replaces some lines of an old file with some lines of a new one.
 type LineEdit struct{ Old, New Span }
 
-var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@`)
+var hunkHeader = lazyregexp.New(`(?m)^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@`)
 
 // LineEdits lists, in order, the edits that turn one blob into another.
 func (m *Mirror) LineEdits(ctx context.Context, from, to string) (edits []LineEdit, _ error) {

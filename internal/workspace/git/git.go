@@ -10,10 +10,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // inherited is all of the worker's environment that git sees.
@@ -122,9 +123,9 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 }
 
 var (
-	objectID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	objectID = lazyregexp.New(`^[0-9a-f]{40}$`)
 	// What git check-ref-format refuses, and a leading dash.
-	badBranch = regexp.MustCompile(
+	badBranch = lazyregexp.New(
 		`^[-/.]|[/.]$|\.\.|//|/\.|\.lock(/|$)|@\{|^@$|^HEAD$|[\x00-\x20\x7f~^:?*\[\\\x{FFFD}]`,
 	)
 )

@@ -8,20 +8,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
 	// serverFailure matches how git, curl and ssh say that a server cannot be reached, or that it is failing.
-	serverFailure = regexp.MustCompile(`(?i)(error:|HTTP) (5\d\d|408|429)\b|could not resolve|failed to connect|` +
+	serverFailure = lazyregexp.New(`(?i)(error:|HTTP) (5\d\d|408|429)\b|could not resolve|failed to connect|` +
 		`connection (refused|reset|closed|was reset)|timed out|operation too slow|network is unreachable|` +
 		`no route to host|empty reply|(recv|send) failure|curl (18|52|55|56|92)\b|early EOF|` +
 		`non-properly terminated|SSL_ERROR_SYSCALL|kex_exchange_identification|remote: internal server error`)
 	// serverRejection matches a push that the server failed to store. GitHub gives the reason "failure" with its
 	// "fatal error in commit_refs".
-	serverRejection = regexp.MustCompile(`\[remote rejected\] \((failure|Internal Server Error)\)`)
+	serverRejection = lazyregexp.New(`\[remote rejected\] \((failure|Internal Server Error)\)`)
 )
 
 // FetchOrLast is like Fetch. During an outage it returns the commit that it last fetched for the branch, if any.

@@ -3,11 +3,11 @@ package git
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -32,7 +32,7 @@ func (g Guard) allows(branch, expected string) bool {
 }
 
 // nameCollision matches how git and GitHub refuse a branch such as next/fix while the branch next exists.
-var nameCollision = regexp.MustCompile(`' exists; cannot create '|\((refname|directory file) conflict\)`)
+var nameCollision = lazyregexp.New(`' exists; cannot create '|\((refname|directory file) conflict\)`)
 
 // Push moves a branch that the guard allows to commit.
 // The remote's branch must be at expected, or absent if that is empty, so a push neither overwrites a person's work nor

@@ -8,10 +8,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -31,7 +31,7 @@ type Remote struct {
 	Outage error
 }
 
-var scpStyle = regexp.MustCompile(`^(?:\w[\w.-]*@)?\w[\w.-]*:[^:\s-][^\s]*$`)
+var scpStyle = lazyregexp.New(`^(?:\w[\w.-]*@)?\w[\w.-]*:[^:\s-][^\s]*$`)
 
 // CheckURL says what is wrong with the address of a remote, if anything.
 func CheckURL(address string) error {
@@ -104,10 +104,10 @@ func (r Remote) run(ctx context.Context, c command, args ...string) (string, err
 }
 
 var (
-	refusedCredentials = regexp.MustCompile(`(?i)authentication failed|could not read (username|password)|` +
+	refusedCredentials = lazyregexp.New(`(?i)authentication failed|could not read (username|password)|` +
 		`permission denied|permission to .* denied|error: 40[13]|invalid format|write access .* not granted`)
-	sha256Line        = regexp.MustCompile(`(?m)^[0-9a-f]{64}\t`)
-	missingRepository = regexp.MustCompile(
+	sha256Line        = lazyregexp.New(`(?m)^[0-9a-f]{64}\t`)
+	missingRepository = lazyregexp.New(
 		`(?i)repository .*not found|does not appear to be a git repository|error: 404`,
 	)
 )

@@ -5,14 +5,15 @@ package lfs
 import (
 	"crypto/sha1"
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // MaxPointerSize is above the size of any pointer's text.
 const MaxPointerSize = 1024
 
-var pointerText = regexp.MustCompile(
+var pointerText = lazyregexp.New(
 	`^version https://git-lfs\S+\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,15})\s*$`,
 )
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -26,13 +27,13 @@ var installedWith = map[string]string{
 
 var (
 	// installsAnything matches an action that installs the tools that a file in the repository lists.
-	installsAnything = regexp.MustCompile(`(?i)mise|asdf|devbox|nix|aqua|volta|pkgx|flox|toolchain`)
+	installsAnything = lazyregexp.New(`(?i)mise|asdf|devbox|nix|aqua|volta|pkgx|flox|toolchain`)
 	// makesFiles matches a script that may bring files that it does not name.
-	makesFiles   = regexp.MustCompile(`\b(?:git|tar|unzip|cp|mv|make|cd|pushd)\s|\.sh\b`)
-	commandBreak = regexp.MustCompile(`\s*(?:&&|;|\n)\s*`)
+	makesFiles   = lazyregexp.New(`\b(?:git|tar|unzip|cp|mv|make|cd|pushd)\s|\.sh\b`)
+	commandBreak = lazyregexp.New(`\s*(?:&&|;|\n)\s*`)
 	// pipInstall matches a command whose failure nothing catches.
-	pipInstall         = regexp.MustCompile(`^(?:python[\d.]*\s+-m\s+|uv\s+)?pip[\d.]*\s+install\s[^|#]*$`)
-	requirementsOption = regexp.MustCompile(`\s(?:-r|--requirement)[\s=]+["']?([\w.][\w./-]*\.(?:txt|in))\b`)
+	pipInstall         = lazyregexp.New(`^(?:python[\d.]*\s+-m\s+|uv\s+)?pip[\d.]*\s+install\s[^|#]*$`)
+	requirementsOption = lazyregexp.New(`\s(?:-r|--requirement)[\s=]+["']?([\w.][\w./-]*\.(?:txt|in))\b`)
 )
 
 // checker finds the steps that will fail. It says nothing where an earlier step may have supplied what one needs.

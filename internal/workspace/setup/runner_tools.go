@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/workspace/toolcache"
 )
@@ -92,9 +92,9 @@ func (t runnerTool) isInstalledBy(steps []repoconfig.SetupStep) bool {
 const maxScriptsRead = 20
 
 var (
-	scriptName = regexp.MustCompile(`[\w./-]*\w\.(?:sh|bash|ps1)\b`)
-	aptInstall = regexp.MustCompile(`\bapt(?:-get)?\s+(?:-\S+\s+)*install\b`)
-	aptUpdate  = regexp.MustCompile(`\bapt(?:-get)?\s+(?:-\S+\s+)*update\b`)
+	scriptName = lazyregexp.New(`[\w./-]*\w\.(?:sh|bash|ps1)\b`)
+	aptInstall = lazyregexp.New(`\bapt(?:-get)?\s+(?:-\S+\s+)*install\b`)
+	aptUpdate  = lazyregexp.New(`\bapt(?:-get)?\s+(?:-\S+\s+)*update\b`)
 )
 
 // shortfall is what some steps expect of a hosted runner, and the sandbox lacks.

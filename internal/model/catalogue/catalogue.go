@@ -9,7 +9,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"strings"
-	"sync"
 )
 
 // Seller is a service that publishes its prices. It is empty for any other server.
@@ -57,45 +56,38 @@ type Price struct {
 }
 
 type entry struct {
-	Seller Seller `json:"seller"`
-	Name   string `json:"name"`
 	Abilities
 	Price
-}
-
-type key struct {
-	seller Seller
-	name   string
 }
 
 //go:embed models.jsonl
 var table string
 
-// entries is parsed on first use, since most commands never ask about a model.
-var entries = sync.OnceValue(func() map[key]entry {
-	all := map[key]entry{}
-	for line := range strings.Lines(table) {
-		var e entry
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			panic(err)
-		}
-		all[key{e.Seller, plain(e.Name)}] = e
-		// An entry without a date wins over a dated one of the same model.
-		family := key{e.Seller, undated(plain(e.Name))}
-		if _, taken := all[family]; !taken {
-			all[family] = e
-		}
-	}
-	return all
-})
-
-func find(seller Seller, name string) (entry, bool) {
+// find prefers the entry with the name, then the one without a date, and then the first dated one of the same model. It
+// decodes only that line, since every run starts by asking.
+func find(seller Seller, name string) (e entry, _ bool) {
 	name = plain(name)
-	if e, ok := entries()[key{seller, name}]; ok {
-		return e, true
+	family := undated(name)
+	var exact, withoutDate, dated string
+	start := `{"seller":"` + string(seller) + `","name":"`
+	for line := range strings.Lines(table) {
+		rest, isSellers := strings.CutPrefix(line, start)
+		if !isSellers {
+			continue
+		}
+		listed, _, _ := strings.Cut(rest, `"`)
+		listed = plain(listed)
+		switch {
+		case listed == name:
+			exact = line
+		case listed == family:
+			withoutDate = line
+		case dated == "" && strings.HasPrefix(listed, family) && undated(listed) == family:
+			dated = line
+		}
 	}
-	e, ok := entries()[key{seller, undated(name)}]
-	return e, ok
+	err := json.Unmarshal([]byte(cmp.Or(exact, withoutDate, dated)), &e)
+	return e, err == nil
 }
 
 // PriceOf returns what a seller charges for a model. A name alone gives no price, because any server can use any name.

@@ -24,6 +24,6 @@ func TestOnlyAServersFailureIsAnOutage(t *testing.T) {
 }
 
 func TestAPushThatGitHubFailedToStoreIsNoRule(t *testing.T) {
-	assert.Regexp(t, serverRejection, "!\tabc:refs/heads/copilot/x\t[remote rejected] (failure)\n")
-	assert.NotRegexp(t, serverRejection, "!\tabc:refs/heads/copilot/x\t[remote rejected] (pre-receive hook declined)\n")
+	assert.True(t, serverRejection.MatchString("!\tabc:refs/heads/copilot/x\t[remote rejected] (failure)\n"))
+	assert.False(t, serverRejection.MatchString("!\tabc:refs/heads/copilot/x\t[remote rejected] (pre-receive hook declined)\n"))
 }

@@ -24,6 +24,7 @@ func TestOnlyAServersFailureIsAnOutage(t *testing.T) {
 }
 
 func TestAPushThatGitHubFailedToStoreIsNoRule(t *testing.T) {
-	assert.True(t, serverRejection.MatchString("!\tabc:refs/heads/copilot/x\t[remote rejected] (failure)\n"))
-	assert.False(t, serverRejection.MatchString("!\tabc:refs/heads/copilot/x\t[remote rejected] (pre-receive hook declined)\n"))
+	const rejected = "!\tabc:refs/heads/copilot/x\t[remote rejected] "
+	assert.True(t, serverRejection.MatchString(rejected+"(failure)\n"))
+	assert.False(t, serverRejection.MatchString(rejected+"(pre-receive hook declined)\n"))
 }

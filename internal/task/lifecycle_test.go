@@ -102,6 +102,19 @@ func TestARevisionThatChangesNothingEscalates(t *testing.T) {
 	assert.Contains(t, s.Escalation.WhatFailed, "changed nothing")
 }
 
+func TestContinueHasAnAgentThatWasBlockedInItsRevisionTryAgain(t *testing.T) {
+	revising := submitted(t).delivered("c1").checked(red, nil).working()
+
+	s := revising.then(task.AgentFinished{Commit: "c1", Blocked: "The agent is blocked: No registry."})
+	require.Equal(t, task.ChecksFailed, s.Escalation.Kind)
+	s = s.then(task.RetryRequested{})
+	require.Len(t, s.Inbox, 1, "without a message, the old answer would escalate the task again")
+	assert.Contains(t, s.Inbox[0].Text, "try again")
+
+	s = revising.then(task.AgentFinished{Commit: "c1", Summary: "It passes for me."}, task.RetryRequested{})
+	assert.Empty(t, s.Inbox, "the checks run again without the model")
+}
+
 func TestOnlyAPersonResetsTheAttempts(t *testing.T) {
 	s := submitted(t).delivered("c1").checked(red, nil).working().then(outage, task.HandedOver{})
 	assert.Equal(t, 1, s.Attempts)

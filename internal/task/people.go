@@ -83,7 +83,7 @@ func (RetryRequested) apply(c *change) error {
 	if !c.Phase.in(NeedsHuman, Stopped) {
 		return ErrStale
 	}
-	if c.Escalation != nil && c.Escalation.Kind == GaveUp {
+	if c.EndedBlocked || c.Escalation != nil && c.Escalation.Kind == GaveUp {
 		// Without a new message, the agent would not run, and its old answer would be used again.
 		c.Inbox = append(c.Inbox, Message{Text: "A person asks you to try again. What blocked you may be gone."})
 	}

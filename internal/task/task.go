@@ -125,6 +125,8 @@ type Conversation struct {
 	Plan     Plan                    `json:"plan,omitzero"`
 	// Summary is the agent's newest final answer. It is the model's claim, not evidence.
 	Summary string `json:"summary,omitempty"`
+	// EndedBlocked means that the agent stopped without finishing, and has read nothing since.
+	EndedBlocked bool `json:"ended_blocked,omitempty"`
 	// Pictures holds what the agent's summaries cited, newest summary first.
 	Pictures []Picture `json:"pictures,omitempty"`
 	// Outsider means that the agent was given text that someone without write access wrote.

@@ -83,6 +83,7 @@ func (InboxRead) apply(c *change) error {
 		c.Rounds = nil
 	}
 	c.Inbox = nil
+	c.EndedBlocked = false
 	c.Rest = nil
 	return nil
 }
@@ -125,6 +126,7 @@ func (f AgentFinished) apply(c *change) error {
 	c.Answers = nil
 	c.Markers = NoMarkers
 	c.Uncommitted = false
+	c.EndedBlocked = f.Blocked != ""
 	if forFindings && unchanged && c.Verdict.LocalDone && len(c.Verdict.Failures()) == 0 {
 		c.addPictures(f.Pictures)
 		c.leaveFindings(f.Summary)

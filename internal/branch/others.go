@@ -58,7 +58,8 @@ func (o otherRepo) explain(ref string, err error) error {
 	case strings.Contains(err.Error(), "not our ref"), strings.Contains(err.Error(), "couldn't find remote ref"):
 		return fault.Permanent("", "%s does not have %s", o.name, ref)
 	case !o.isShared && fault.Of(err).Kind == fault.Deterministic:
-		return fault.Permanent("", "%s is neither public nor in HANDOFF_SHARED_REPOSITORIES", o.name)
+		return fault.Permanent("", "%s does not exist, or is neither public nor in HANDOFF_SHARED_REPOSITORIES",
+			o.name)
 	}
 	return err
 }

@@ -45,17 +45,8 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		}
 	}
 
-	manager := "npm"
-	for _, lock := range [][2]string{{"yarn.lock", "yarn"}, {"pnpm-lock.yaml", "pnpm"}, {"bun.lock", "bun"}} {
-		if has(lock[0], "") {
-			manager = lock[1]
-		}
-	}
-	manifest, _ := readFile(files, "package.json")
-	for _, name := range []string{"test", "lint", "typecheck"} {
-		script := scriptsIn(manifest)[name]
-		offer(script != "" && !strings.Contains(script, "no test specified"), name, manager+" run "+name,
-			"package.json")
+	for _, s := range nodeChecks(files) {
+		offer(true, s.Name, s.Run, s.Source)
 	}
 
 	python := "python3 -m "

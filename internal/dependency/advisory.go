@@ -2,12 +2,12 @@ package dependency
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/handoff/handoff/internal/dependency/lockfile"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Severity ranks the advisories that are worth a finding.
@@ -51,7 +51,7 @@ func (a Advisory) fix() (nearest string) {
 	return nearest
 }
 
-var releaseNumbers = regexp.MustCompile(`^\d+(\.\d+)*`)
+var releaseNumbers = lazyregexp.New(`^\d+(\.\d+)*`)
 
 // releaseOf returns the numbers that start a version, which every ecosystem orders in the same way.
 func releaseOf(version string) (numbers []int) {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"net"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -15,32 +16,32 @@ const (
 
 // networkFailures has Go's words for the ways in which a connection fails, each with a person's and a next step.
 var networkFailures = []struct {
-	pattern      *regexp.Regexp
+	pattern      lazyregexp.Regexp
 	plain, after string
 }{
 	{
-		regexp.MustCompile(`(context deadline exceeded|net/http: request canceled[a-z ]*|i/o timeout|` +
+		lazyregexp.New(`(context deadline exceeded|net/http: request canceled[a-z ]*|i/o timeout|` +
 			`net/http: TLS handshake timeout|net/http: timeout awaiting response headers)( \(Client\.Timeout[^)]*\))?`),
 		"no answer came in time", checkRoute,
 	},
 	{
-		regexp.MustCompile(`((read|write) tcp \S+ (read|write): )?(connection reset by peer|broken pipe)|` +
+		lazyregexp.New(`((read|write) tcp \S+ (read|write): )?(connection reset by peer|broken pipe)|` +
 			`http: server closed idle connection`),
 		connectionClosed, checkAddress,
 	},
 	{
-		regexp.MustCompile(`dial tcp (\S+): connect: (connection refused|no route to host|network is unreachable)`),
+		lazyregexp.New(`dial tcp (\S+): connect: (connection refused|no route to host|network is unreachable)`),
 		"$2 at $1", checkRoute,
 	},
 	{
-		regexp.MustCompile(`dial tcp: lookup (\S+)( on \S+)?: no such host`),
+		lazyregexp.New(`dial tcp: lookup (\S+)( on \S+)?: no such host`),
 		"no such host is known as $1", "Check how the address is spelled. Then try again.",
 	},
 }
 
 const connectionClosed = "the server closed the connection before it had answered"
 
-var endOfFile = regexp.MustCompile(`(^|: )(unexpected )?EOF$`)
+var endOfFile = lazyregexp.New(`(^|: )(unexpected )?EOF$`)
 
 // Describe returns err's text in a person's words, and what they can do about it. The latter may be empty.
 func Describe(err error) (text, fix string) {

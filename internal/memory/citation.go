@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -109,7 +109,7 @@ func (c Citer) cite(place string) (Citation, error) {
 	return file.anchor(cited, start), nil
 }
 
-var placeForm = regexp.MustCompile(`^([^\t\n\r]+):(\d{1,8})(?:-(\d{1,8}))?$`)
+var placeForm = lazyregexp.New(`^([^\t\n\r]+):(\d{1,8})(?:-(\d{1,8}))?$`)
 
 func parsePlace(place string) (Citation, error) {
 	parts := placeForm.FindStringSubmatch(place)

@@ -6,9 +6,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // draft is a reply that is still arriving.
@@ -74,8 +75,8 @@ func (d *draft) callAt(index int) *draftCall {
 }
 
 var (
-	usableID  = regexp.MustCompile(`^[\w.:-]+$`)
-	notInName = regexp.MustCompile(`[^\w-]`)
+	usableID  = lazyregexp.New(`^[\w.:-]+$`)
+	notInName = lazyregexp.New(`[^\w-]`)
 )
 
 // reply turns the draft into a Reply. It repairs each call's ID, name and arguments, because the call becomes part of

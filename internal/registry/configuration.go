@@ -8,14 +8,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const referencePrefix = "COPILOT_MCP_"
 
 var (
-	notInName = lazily(`[^A-Z0-9]+`)
+	notInName = lazyregexp.New(`[^A-Z0-9]+`)
 	// reference matches text that Handoff would expand as a variable in an MCP configuration.
-	reference = lazily(`\$(\{|[A-Za-z_])`)
+	reference = lazyregexp.New(`\$(\{|[A-Za-z_])`)
 )
 
 // serverEntry is one value of Copilot's mcpServers.
@@ -129,12 +131,12 @@ type inputs struct {
 }
 
 func variableName(text string) string {
-	return strings.Trim(notInName().ReplaceAllString(strings.ToUpper(text), "_"), "_")
+	return strings.Trim(notInName.ReplaceAllString(strings.ToUpper(text), "_"), "_")
 }
 
 // literal returns text unchanged, and sets hasOwnReference if it could be expanded.
 func (in *inputs) literal(text string) string {
-	in.hasOwnReference = in.hasOwnReference || reference().MatchString(text) || strings.HasSuffix(text, "$")
+	in.hasOwnReference = in.hasOwnReference || reference.MatchString(text) || strings.HasSuffix(text, "$")
 	return text
 }
 
@@ -142,7 +144,7 @@ func (in *inputs) literal(text string) string {
 // is not secret and has no value.
 func (in *inputs) value(name string, input Input, required bool) string {
 	switch {
-	case input.Value != "" && (!input.IsSecret || braced().MatchString(input.Value)):
+	case input.Value != "" && (!input.IsSecret || braced.MatchString(input.Value)):
 		return in.fill(input.Value, input.Variables, input.IsSecret || keyLike(name))
 	case input.Default != "" && !input.IsSecret:
 		return in.literal(input.Default)
@@ -156,7 +158,7 @@ func (in *inputs) value(name string, input Input, required bool) string {
 
 // fill replaces the {variables} of a template. Braces around an undeclared name are kept, unless undeclaredToo is set.
 func (in *inputs) fill(template string, variables map[string]Input, undeclaredToo bool) string {
-	return braced().ReplaceAllStringFunc(in.literal(template), func(match string) string {
+	return braced.ReplaceAllStringFunc(in.literal(template), func(match string) string {
 		name := strings.Trim(match, "{}")
 		if variable, declared := variables[name]; declared || undeclaredToo {
 			return in.value(name, variable, true)

@@ -5,19 +5,21 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
 	// keyName matches a name whose last word says that its value is a credential: API_KEY, but not KEY_FILE.
-	keyName = lazily(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|` +
+	keyName = lazyregexp.New(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|signature|` +
 		`(api|access|secret|private)key|(^|[^a-z])(key|auth|pat|pwd|pass|sig|jwt|bearer))$`)
 	// assignment finds NAME=value and "Name: value", as in a query, a connection string or an argument.
-	assignment = lazily(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/][^\s&;#?]*)`)
-	authScheme = lazily(`(?i)^(bearer|basic|token|api-?key) `)
+	assignment = lazyregexp.New(`([\w.-]+)(?:=|:\s*)((?i:bearer |basic |token )?[^\s&;#?/][^\s&;#?]*)`)
+	authScheme = lazyregexp.New(`(?i)^(bearer|basic|token|api-?key) `)
 	// password finds the password in a URL of any scheme.
-	password = lazily(`://[^\s/@:"]*:([^\s/@"]+)@`)
+	password = lazyregexp.New(`://[^\s/@:"]*:([^\s/@"]+)@`)
 	// knownToken matches the prefixes by which issuers make their tokens recognisable.
-	knownToken = lazily(
+	knownToken = lazyregexp.New(
 		`\b(gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{20}|sk-[\w-]{32}|[sr]k_live_\w{16}|xox[abpr]-[\w-]{10}|` +
 			`AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.eyJ)|BEGIN [A-Z ]*PRIVATE KEY`,
 	)
@@ -25,19 +27,19 @@ var (
 
 const leaveOut = "could be a secret, and a catalogue is public; leave it out and set isSecret"
 
-func keyLike(name string) bool { return keyName().MatchString(name) }
+func keyLike(name string) bool { return keyName.MatchString(name) }
 
 // credentialsIn returns the parts of a value or a URL that are in a credential's position, such as after token=.
 func credentialsIn(text string) (parts []string) {
-	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
+	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
 		if keyLike(match[1]) {
 			parts = append(parts, match[2])
 		}
 	}
-	for _, match := range password().FindAllStringSubmatch(text, -1) {
+	for _, match := range password.FindAllStringSubmatch(text, -1) {
 		parts = append(parts, match[1])
 	}
-	if authScheme().MatchString(text) {
+	if authScheme.MatchString(text) {
 		parts = append(parts, text)
 	}
 	return parts
@@ -46,7 +48,7 @@ func credentialsIn(text string) (parts []string) {
 // onlyVariables reports whether each part is a template such as "Bearer {token}", with nothing literal.
 func onlyVariables(parts []string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool {
-		return strings.Trim(braced().ReplaceAllString(authScheme().ReplaceAllString(part, ""), ""), " :") != ""
+		return strings.Trim(braced.ReplaceAllString(authScheme.ReplaceAllString(part, ""), ""), " :") != ""
 	})
 }
 
@@ -90,7 +92,7 @@ func (p *problems) noSecretAnywhere(s Server) {
 func holdsSecret(value any, byKey bool) bool {
 	switch value := value.(type) {
 	case string:
-		return knownToken().MatchString(value) || (byKey && !onlyVariables(credentialsIn(value)))
+		return knownToken.MatchString(value) || (byKey && !onlyVariables(credentialsIn(value)))
 	case []any:
 		return slices.ContainsFunc(value, func(element any) bool { return holdsSecret(element, byKey) })
 	case map[string]any:

@@ -4,24 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
-// lazily returns a function that compiles a pattern on first use, so that it does not slow the program's start.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	serverName   = lazily(`^[a-zA-Z0-9.-]+/[a-zA-Z0-9._-]+$`)
-	versionRange = lazily(`^[\^~<>=]|[*|\s]|^v?(\d+\.)+[xX](\.|$)`)
-	sha256Hex    = lazily(`^[a-f0-9]{64}$`)
+	serverName   = lazyregexp.New(`^[a-zA-Z0-9.-]+/[a-zA-Z0-9._-]+$`)
+	versionRange = lazyregexp.New(`^[\^~<>=]|[*|\s]|^v?(\d+\.)+[xX](\.|$)`)
+	sha256Hex    = lazyregexp.New(`^[a-f0-9]{64}$`)
 	// braced matches a {variable} in a value or a URL.
-	braced = lazily(`\{[\w.-]+\}`)
+	braced = lazyregexp.New(`\{[\w.-]+\}`)
 )
 
 const (
@@ -32,7 +27,7 @@ const (
 	named      = "named"
 )
 
-func validName(name string) bool { return len(name) <= 200 && serverName().MatchString(name) }
+func validName(name string) bool { return len(name) <= 200 && serverName.MatchString(name) }
 
 // problems collects what is wrong, field by field. It never quotes a value, which may be a secret.
 type problems []error
@@ -84,7 +79,7 @@ func (s Server) Validate() error {
 }
 
 func (p *problems) version(field, version string) {
-	p.unless(version != "" && len(version) <= 255 && version != Latest && !versionRange().MatchString(version),
+	p.unless(version != "" && len(version) <= 255 && version != Latest && !versionRange.MatchString(version),
 		field, `must be an exact version, not a range or "latest"`)
 }
 
@@ -96,7 +91,7 @@ func (p *problems) optionalURL(field, address string) {
 
 func (p *problems) url(field, address string) {
 	// Replace each variable with a digit, which is valid in every part of a URL, even the port.
-	u, err := url.Parse(braced().ReplaceAllString(address, "0"))
+	u, err := url.Parse(braced.ReplaceAllString(address, "0"))
 	if err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Host == "" {
 		p.unless(false, field, "must be an address that starts with https:// or http://")
 		return
@@ -118,7 +113,7 @@ func (p *problems) pkg(field string, pkg Package) {
 	}
 	p.optionalURL(field+".registryBaseUrl", pkg.RegistryBaseURL)
 	if pkg.FileSHA256 != "" || pkg.RegistryType == "mcpb" {
-		p.unless(sha256Hex().MatchString(pkg.FileSHA256), field+".fileSha256",
+		p.unless(sha256Hex.MatchString(pkg.FileSHA256), field+".fileSha256",
 			"must be 64 lower-case hexadecimal digits")
 	}
 	p.oneOf(field+".transport.type", pkg.Transport.Type, stdio, streamable, sse)

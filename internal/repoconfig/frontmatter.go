@@ -2,10 +2,10 @@ package repoconfig
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const maxFrontmatterSize = 32 << 10
@@ -19,13 +19,11 @@ type sections struct {
 	headerLine, bodyLine int
 }
 
-var keyPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^["']?([\w$][\w$-]*)["']?[ \t]*:`)
-})
+var keyPattern = lazyregexp.New(`^["']?([\w$][\w$-]*)["']?[ \t]*:`)
 
 // keyOf returns the key that starts a line, if one does, and what follows its colon.
 func keyOf(line string) (key, value string) {
-	match := keyPattern().FindStringSubmatch(line)
+	match := keyPattern.FindStringSubmatch(line)
 	if match == nil {
 		return "", ""
 	}

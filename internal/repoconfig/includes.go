@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -15,9 +15,7 @@ const (
 )
 
 // includePattern matches an @path. It also matches inline code, so that an @ inside backticks is skipped.
-var includePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("`[^`]*`|(?:^|[ \t])@[\\pL\\pN_./~-]*[\\pL\\pN_]")
-})
+var includePattern = lazyregexp.New("`[^`]*`|(?:^|[ \t])@[\\pL\\pN_./~-]*[\\pL\\pN_]")
 
 // includer expands the @path includes of one instructions file, within limits on their depth, size and number.
 type includer struct {
@@ -49,7 +47,7 @@ func (in *includer) expand(file string, depth int) string {
 		if isCode || !strings.Contains(lines[i], "@") {
 			continue
 		}
-		lines[i] = includePattern().ReplaceAllStringFunc(lines[i], func(match string) string {
+		lines[i] = includePattern.ReplaceAllStringFunc(lines[i], func(match string) string {
 			if match[0] == '`' {
 				return match
 			}

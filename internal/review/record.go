@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/handoff/handoff/internal/audit"
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -116,7 +116,7 @@ func (s *Service) Record(ctx context.Context, id string) (r Record, err error) {
 	return r, nil
 }
 
-var commitName = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var commitName = lazyregexp.New(`^[0-9a-fA-F]{7,64}$`)
 
 // TaskOfCommit returns the ID of the task that made a commit.
 func (s *Service) TaskOfCommit(ctx context.Context, repo, sha string) (string, error) {

@@ -3,25 +3,25 @@ package sarif
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 )
 
 // silencer is how a repository tells a scanner to leave results out of its report.
 type silencer struct {
 	tool     string
-	comment  *regexp.Regexp
+	comment  lazyregexp.Regexp
 	settings []string
 }
 
 var silencers = []silencer{
-	{"gosec", regexp.MustCompile(`#nosec\b|//\s*gosec:disable\b`), nil},
-	{"bandit", regexp.MustCompile(`#\s*nosec\b`), []string{".bandit"}},
-	{"semgrep", regexp.MustCompile(`(?i)(#|//|/\*|--)\s*nosem(grep)?\b`), []string{".semgrepignore"}},
-	{"zizmor", regexp.MustCompile(`#\s*zizmor:\s*ignore\[`), []string{"zizmor.yml", "zizmor.yaml"}},
+	{"gosec", lazyregexp.New(`#nosec\b|//\s*gosec:disable\b`), nil},
+	{"bandit", lazyregexp.New(`#\s*nosec\b`), []string{".bandit"}},
+	{"semgrep", lazyregexp.New(`(?i)(#|//|/\*|--)\s*nosem(grep)?\b`), []string{".semgrepignore"}},
+	{"zizmor", lazyregexp.New(`#\s*zizmor:\s*ignore\[`), []string{"zizmor.yml", "zizmor.yaml"}},
 }
 
 // Silencing finds where a change silences scanners. Many leave a suppressed result out of their reports, so without

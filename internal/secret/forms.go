@@ -2,9 +2,10 @@ package secret
 
 import (
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // distinctLength is the length from which a value is unlikely to appear in a file by chance. A shorter value must have
@@ -37,7 +38,7 @@ func Forms(values ...string) []string {
 // randomLength is the length from which a word with both letters and digits is taken to be generated.
 const randomLength = 12
 
-var word = regexp.MustCompile(`[[:alnum:]]+`)
+var word = lazyregexp.New(`[[:alnum:]]+`)
 
 // LooksRandom reports whether a value looks like a token or a key, which no ordinary text contains.
 func LooksRandom(value string) bool {

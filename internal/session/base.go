@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // baseFetchTimeout is how long a resume waits for the base. The agent can work without its newest commits.
@@ -20,7 +20,7 @@ const baseMovedNotice = "The base branch has moved: origin/%[1]s is now at commi
 	"or rebase on it."
 
 // announcedCommit finds the commit in a baseMovedNotice.
-var announcedCommit = regexp.MustCompile(`The base branch has moved: \S+ is now at commit ([0-9a-f]{40})`)
+var announcedCommit = lazyregexp.New(`The base branch has moved: \S+ is now at commit ([0-9a-f]{40})`)
 
 // showCurrentBase brings the base in a resumed agent's repository up to date. It returns what the agent must be told.
 func (s *session) showCurrentBase(ctx context.Context) (notice string, err error) {

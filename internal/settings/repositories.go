@@ -3,13 +3,13 @@ package settings
 import (
 	"context"
 	"errors"
-	"regexp"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 )
 
-var repositoryName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}/\.?[\w-][\w.-]{0,99}$`)
+var repositoryName = lazyregexp.New(`^[A-Za-z0-9][\w.-]{0,99}/\.?[\w-][\w.-]{0,99}$`)
 
 // IsRepositoryName reports whether a name has the form owner/repo.
 func IsRepositoryName(name string) bool { return repositoryName.MatchString(name) }

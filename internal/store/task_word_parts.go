@@ -2,12 +2,12 @@ package store
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"gorm.io/gorm"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 // cjkRun matches Chinese, Japanese or Korean text, in which spaces do not separate every word.
-var cjkRun = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ーｰ]+`)
+var cjkRun = lazyregexp.New(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ーｰ]+`)
 
 // searchTerms returns a text's words and #numbers. A run of CJK text is a word of its own.
 func searchTerms(text string) []string {

@@ -1,11 +1,12 @@
 package store
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"gorm.io/gorm"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // MaxMatches is the most tasks that a search finds. It keeps the newest that pass its filters.
@@ -16,7 +17,7 @@ const MaxMatches = 500
 const fewRepositories = 10
 
 // searchTerm matches a word or a #number. It matches no character that is special in either database's query language.
-var searchTerm = regexp.MustCompile(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
+var searchTerm = lazyregexp.New(`#[0-9]+\b|[\pL\pN][\pL\pN\pM]*`)
 
 // wordQuery turns a person's text into a query for all of its words, or returns "" if it has none.
 func wordQuery(text string, postgres bool) string {

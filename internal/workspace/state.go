@@ -8,10 +8,10 @@ import (
 	"errors"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/workspace/git"
 )
 
@@ -205,7 +205,7 @@ func (c *Clone) ownRefs(listed []string) []string {
 	})
 }
 
-var objectName = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
+var objectName = lazyregexp.New(`\b[0-9a-f]{40}\b`)
 
 // packState returns no pack if the objects are too many. The refs that need them are then lost in a rebuild.
 func (c *Clone) packState(ctx context.Context, state gitState) ([]byte, error) {

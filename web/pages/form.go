@@ -3,13 +3,13 @@ package pages
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
@@ -138,7 +138,7 @@ func (f *form) Field(kind, name, label, hint string) field {
 	}
 }
 
-var loginInAddress = regexp.MustCompile(`(?i)^(\s*https?://)[^/]*@|(://[^/:@]*):[^/]*(@)`)
+var loginInAddress = lazyregexp.New(`(?i)^(\s*https?://)[^/]*@|(://[^/:@]*):[^/]*(@)`)
 
 // withoutLogin removes a password or a token from an address.
 func withoutLogin(address string) string { return loginInAddress.ReplaceAllString(address, "$1$2$3") }

@@ -3,13 +3,13 @@ package pages
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/access"
 	"github.com/handoff/handoff/internal/admin"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/internal/httpx"
@@ -42,7 +42,7 @@ func (h *settingsHandlers) route(routes *httpx.Routes) {
 const setupPath = "/setup"
 
 // formVerb matches the prefix of a form's name. What remains is the ID of the page's section that has the form.
-var formVerb = regexp.MustCompile(`^(remove|edit|default)-`)
+var formVerb = lazyregexp.New(`^(remove|edit|default)-`)
 
 type settingsView struct {
 	resource.Readiness

@@ -3,8 +3,9 @@ package client
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Remote is one address of one of a checkout's remotes.
@@ -45,7 +46,7 @@ func (r Remote) matches(repos []Repository) []Repository {
 type address struct{ host, path string }
 
 // scpForm matches [user@]host:path. As in git, a slash before the colon makes it a local path instead.
-var scpForm = regexp.MustCompile(`^(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(.*)$`)
+var scpForm = lazyregexp.New(`^(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(.*)$`)
 
 func parseAddress(text string) address {
 	at := address{path: text}

@@ -3,12 +3,13 @@ package client
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
-var repositoryName = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
+var repositoryName = lazyregexp.New(`^[\w.-]+/[\w.-]+$`)
 
 // Repository is a repository as the API describes it.
 type Repository struct {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/attachment"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -157,8 +157,8 @@ func (c *Client) Tasks(ctx context.Context, filter Filter) iter.Seq2[Task, error
 }
 
 var (
-	wholeID  = regexp.MustCompile(`(?:^|/tasks/)([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:$|[/?#])`)
-	idPrefix = regexp.MustCompile(`^[0-9a-f][0-9a-f-]{3,34}$`)
+	wholeID  = lazyregexp.New(`(?:^|/tasks/)([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:$|[/?#])`)
+	idPrefix = lazyregexp.New(`^[0-9a-f][0-9a-f-]{3,34}$`)
 )
 
 // Find returns the task that a reference names: an ID, a prefix of an ID, or a URL.

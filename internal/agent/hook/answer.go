@@ -5,15 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // errPlainText means that a hook's output is not JSON, and does not look like an attempt to give a decision.
 var errPlainText = errors.New("printed plain text")
 
-var misnamedDecision = regexp.MustCompile(`(?i):\s*"(deny|denied|block|blocked)"`)
+var misnamedDecision = lazyregexp.New(`(?i):\s*"(deny|denied|block|blocked)"`)
 
 // document is every field that a hook may print, in Copilot's, VS Code's and Claude's forms.
 type document struct {

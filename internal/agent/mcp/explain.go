@@ -3,11 +3,11 @@ package mcp
 import (
 	"bytes"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // beyondOrigin matches a URL and captures its scheme and host. The user, path and query are dropped,
 // because each can hold a key.
-var beyondOrigin = regexp.MustCompile(`(?i)(https?://)(?:[^\s"/@]*@)?([^\s"/?#]*)[^\s"]*`)
+var beyondOrigin = lazyregexp.New(`(?i)(https?://)(?:[^\s"/@]*@)?([^\s"/?#]*)[^\s"]*`)
 
 // explain describes a failure for the log and the model, with credentials masked and the end of the
 // server's stderr added.

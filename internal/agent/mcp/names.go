@@ -1,15 +1,16 @@
 package mcp
 
 import (
-	"regexp"
 	"strconv"
 
 	"golang.org/x/net/idna"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const maxToolName = 64
 
-var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInToolName = lazyregexp.New(`[^A-Za-z0-9_-]`)
 
 // nameForModel replaces the characters that providers do not accept in a tool's name.
 func nameForModel(name string) string {

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 type object = map[string]any
 
 var (
-	parameterName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+	parameterName = lazyregexp.New(`^[A-Za-z0-9_.-]{1,64}$`)
 	jsonTypes     = []any{"object", "array", "string", "number", "integer", "boolean", "null"}
 	combinators   = []string{"allOf", "anyOf", "oneOf"}
 )

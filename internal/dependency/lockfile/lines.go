@@ -2,16 +2,17 @@ package lockfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
 	// requirement captures a name and what follows its extras.
-	requirement = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?\s*($|[=<>!~;\\#-].*)`)
-	pinned      = regexp.MustCompile(`^===?\s*([^\s,;)\\#]+)`)
+	requirement = lazyregexp.New(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?\s*($|[=<>!~;\\#-].*)`)
+	pinned      = lazyregexp.New(`^===?\s*([^\s,;)\\#]+)`)
 	// notFromIndex matches an option, a comment, a path, an address or an archive.
-	notFromIndex = regexp.MustCompile(`^([-#.$]|[^\s;#]*/|[^;#]*@|\S+\.(whl|zip|tar\.gz)\b)`)
+	notFromIndex = lazyregexp.New(`^([-#.$]|[^\s;#]*/|[^;#]*@|\S+\.(whl|zip|tar\.gz)\b)`)
 )
 
 func readRequirements(text string) (entries []Entry, _ error) {
@@ -37,7 +38,7 @@ func readRequirements(text string) (entries []Entry, _ error) {
 }
 
 // gemSpec matches NAME (VERSION) and NAME (VERSION-PLATFORM). A gem's own dependencies are indented further.
-var gemSpec = regexp.MustCompile(`^ {4}(\S+) \(([^-)]+)[^)]*\)`)
+var gemSpec = lazyregexp.New(`^ {4}(\S+) \(([^-)]+)[^)]*\)`)
 
 func readGemfileLock(text string) (entries []Entry, _ error) {
 	section := ""

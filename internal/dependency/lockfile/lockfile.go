@@ -5,11 +5,12 @@ package lockfile
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // MaxBytes is the size of the largest file that Read takes.
@@ -71,7 +72,7 @@ var formats = map[string]format{
 	"packages.lock.json":  {NuGet, readNuGetLock},
 }
 
-var requirementsFile = regexp.MustCompile(`(^|/)(requirements/[^/]+|requirements[^/]*|[^/]+[-_.]requirements)\.txt$`)
+var requirementsFile = lazyregexp.New(`(^|/)(requirements/[^/]+|requirements[^/]*|[^/]+[-_.]requirements)\.txt$`)
 
 func formatOf(file string) (format, bool) {
 	file = strings.ToLower(file)
@@ -93,8 +94,8 @@ func Is(file string) bool {
 
 // Names and versions go into queries and messages, so they may hold only what registries allow.
 var (
-	packageName  = regexp.MustCompile(`^@?[\w.~/:+-]+$`)
-	exactVersion = regexp.MustCompile(`^\d[\w.!+-]*$`)
+	packageName  = lazyregexp.New(`^@?[\w.~/:+-]+$`)
+	exactVersion = lazyregexp.New(`^\d[\w.!+-]*$`)
 )
 
 const maxEntryBytes = 400
@@ -151,7 +152,7 @@ func (p Package) IsNamed(name string) bool {
 
 func (p Package) String() string { return strings.TrimSpace(p.Name + " " + p.Version) }
 
-var pythonSeparators = regexp.MustCompile(`[-_.]+`)
+var pythonSeparators = lazyregexp.New(`[-_.]+`)
 
 // pythonName normalizes a name as PEP 503 does.
 func pythonName(name string) string {

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // manifest is a file in which people name their direct dependencies.
@@ -80,7 +81,7 @@ func LocksOf(file string) (paths []string) {
 var (
 	npmSections = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}
 	// fullVersion has all three numbers. With fewer, npm and Cargo take a version for a range.
-	fullVersion = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	fullVersion = lazyregexp.New(`^\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 )
 
 func readPackageJSON(text string) (entries []Entry, _ error) {
@@ -98,13 +99,13 @@ func readPackageJSON(text string) (entries []Entry, _ error) {
 
 var (
 	// requirementList matches the keys of pyproject.toml that hold lists of requirements.
-	requirementList = regexp.MustCompile(`^(project\.dependencies|build-system\.requires|tool\.uv\.dev-dependencies|` +
+	requirementList = lazyregexp.New(`^(project\.dependencies|build-system\.requires|tool\.uv\.dev-dependencies|` +
 		`(project\.optional-dependencies|dependency-groups|tool\.pdm\.dev-dependencies)\.[^.]+)$`)
 	// These capture a dependency's name, and the field that a key sets.
-	poetryKey = regexp.MustCompile(`^tool\.poetry\.(?:dev-|group\.[^.]+\.)?dependencies\.(.+?)` +
+	poetryKey = lazyregexp.New(`^tool\.poetry\.(?:dev-|group\.[^.]+\.)?dependencies\.(.+?)` +
 		`(?:\.(version|path|git|url|extras|markers|python|platform|source|branch|rev|tag|subdirectory))?$`)
-	uvSourceKey = regexp.MustCompile(`^tool\.uv\.sources\.(.+)\.(path|git|url|workspace)$`)
-	cargoKey    = regexp.MustCompile(`^(?:workspace\.|target\..+\.)?(?:dev-|build-)?dependencies\.([^.]+)(?:\.(.+))?$`)
+	uvSourceKey = lazyregexp.New(`^tool\.uv\.sources\.(.+)\.(path|git|url|workspace)$`)
+	cargoKey    = lazyregexp.New(`^(?:workspace\.|target\..+\.)?(?:dev-|build-)?dependencies\.([^.]+)(?:\.(.+))?$`)
 )
 
 func readPyproject(text string) (entries []Entry, _ error) {
@@ -159,7 +160,7 @@ func (d declaration) isFromRegistry() bool {
 }
 
 // declaredBy gathers the values whose keys match a pattern, which captures a name and a field.
-func declaredBy(values []tomlValue, key *regexp.Regexp) (declarations []declaration) {
+func declaredBy(values []tomlValue, key lazyregexp.Regexp) (declarations []declaration) {
 	byTable := map[string]declaration{}
 	for _, value := range values {
 		parts := key.FindStringSubmatch(value.key)

@@ -5,9 +5,10 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // pomText is an element's text, with its line.
@@ -83,7 +84,7 @@ func readPOM(text string) (entries []Entry, _ error) {
 
 type pomProperties map[string]pomText
 
-var propertyReference = regexp.MustCompile(`\$\{([^}]+)\}`)
+var propertyReference = lazyregexp.New(`\$\{([^}]+)\}`)
 
 // Properties can refer to each other, even in a circle.
 const (

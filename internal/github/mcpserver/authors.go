@@ -2,14 +2,14 @@ package mcpserver
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/github"
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
-var pullRef = regexp.MustCompile(`^(?:refs/)?pull/(\d+)/`)
+var pullRef = lazyregexp.New(`^(?:refs/)?pull/(\d+)/`)
 
 // recordAuthors adds to t.authors the author of each issue, pull request or workflow run among objects.
 func (t *toolCall) recordAuthors(objects ...any) {

@@ -3,16 +3,14 @@ package mcpserver
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 var (
-	scopeQualifier = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)-?\b(repo|org|user|owner|enterprise):[^\s)]+`)
-	})
-	orOperator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bOR\b`) })
+	scopeQualifier = lazyregexp.New(`(?i)-?\b(repo|org|user|owner|enterprise):[^\s)]+`)
+	orOperator     = lazyregexp.New(`\bOR\b`)
 )
 
 func searchParams(sorts string) []param {
@@ -25,14 +23,14 @@ func searchParams(sorts string) []param {
 func (t *toolCall) scopedQuery(kind string) (string, error) {
 	scope := "repo:" + t.repo
 	widens := false
-	query := scopeQualifier().ReplaceAllStringFunc(t.args["query"], func(qualifier string) string {
+	query := scopeQualifier.ReplaceAllStringFunc(t.args["query"], func(qualifier string) string {
 		widens = widens || !strings.EqualFold(strings.ReplaceAll(qualifier, `"`, ""), scope)
 		return ""
 	})
 	switch {
-	case widens || scopeQualifier().MatchString(query):
+	case widens || scopeQualifier.MatchString(query):
 		return "", errors.Join(t.otherRepoError(), errors.New("leave repo:, org:, user: and owner: out of the query"))
-	case orOperator().MatchString(query):
+	case orOperator.MatchString(query):
 		return "", errors.New("OR could reach outside the repository: search once for each alternative")
 	}
 	// The scope comes first, where a trailing NOT or an unclosed quote in the query cannot affect it.

@@ -2,14 +2,12 @@ package catalogue
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
-var snapshotSuffix = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(-20\d\d-?\d\d-?\d\d|-latest)?(-v\d(:\d)?)?$`)
-})
+var snapshotSuffix = lazyregexp.New(`(-20\d\d-?\d\d-?\d\d|-latest)?(-v\d(:\d)?)?$`)
 
 // plain returns one spelling for the forms that gateways and clouds give a name. It drops a path, as in
 // "anthropic/claude-sonnet-5.5", and Bedrock's prefix, as in "us.anthropic.claude-sonnet-5-5". Vertex's "@" and a
@@ -24,7 +22,7 @@ func plain(name string) string {
 
 // undated drops a snapshot's date and, from Claude's names, Bedrock's version.
 func undated(name string) string {
-	suffix := snapshotSuffix().FindStringSubmatch(name)
+	suffix := snapshotSuffix.FindStringSubmatch(name)
 	if suffix[2] != "" && !strings.HasPrefix(name, "claude-") {
 		return name
 	}

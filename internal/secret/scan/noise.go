@@ -1,9 +1,10 @@
 package scan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // minReadable is the shortest run of text in a binary file that can hold a credential. Random bytes rarely have one.
@@ -30,7 +31,7 @@ func readableParts(data string) string {
 func isReadable(b byte) bool { return ' ' <= b && b <= '~' || b == '\n' || b == '\r' || b == '\t' }
 
 // setting matches a line that only gives a name its value, as in a .env file.
-var setting = regexp.MustCompile(`^\s*(export\s+)?[\w.-]+\s*=\s*\S+\s*$`)
+var setting = lazyregexp.New(`^\s*(export\s+)?[\w.-]+\s*=\s*\S+\s*$`)
 
 // standsOut reports whether a match is a credential even among hashes and encoded data.
 func (r rule) standsOut(c candidate) bool {

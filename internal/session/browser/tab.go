@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -172,7 +173,7 @@ func (t *tab) callOn(ctx context.Context, element, function string, argument any
 	})
 }
 
-var refPattern = regexp.MustCompile(`^e\d+$`)
+var refPattern = lazyregexp.New(`^e\d+$`)
 
 // find returns the object ID of the element that a snapshot's ref or a CSS selector names.
 func (t *tab) find(ctx context.Context, target string) (string, error) {

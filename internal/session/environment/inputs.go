@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/workspace/reads"
 )
@@ -151,7 +151,7 @@ func kindOf(file string) string {
 }
 
 // gitExport matches commands that take the repository's files from git's objects, and so open none in the work tree.
-var gitExport = regexp.MustCompile(`git\+file:|\bgit +(-[cC] +\S+ +)*(archive|worktree|checkout-index|cat-file|` +
+var gitExport = lazyregexp.New(`git\+file:|\bgit +(-[cC] +\S+ +)*(archive|worktree|checkout-index|cat-file|` +
 	`show +\S*:|clone +(-\S+ +(\d+ +)?)*"?(\.|file:|\$\{?(GITHUB_WORKSPACE|PWD)|\$\{\{ *github.workspace))`)
 
 // readsThroughGit reports whether the workflow, or a script that it used, has such a command.
@@ -166,7 +166,7 @@ func readsThroughGit(planText string, files fs.FS, used reads.Set) bool {
 }
 
 // dataFiles matches the paths that frameworks give to migrations, schemas and seed data.
-var dataFiles = regexp.MustCompile(
+var dataFiles = lazyregexp.New(
 	`migrat|schema|seed|alembic|drizzle|evolutions|flyway|liquibase|prisma|(^|/)(db|database|sql)/|\.[cs]ql$`)
 
 // shapesData reports whether a change to a file may change what the steps put in a database.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/untrusted"
 	"github.com/handoff/handoff/internal/workspace/images"
@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/setup"
 )
 
-var jobToken = regexp.MustCompile(`(?i)github[._]token`)
+var jobToken = lazyregexp.New(`(?i)github[._]token`)
 
 // serviceSet is a plan's services, and the hold on their images.
 type serviceSet struct {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/patch"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -22,7 +22,7 @@ const (
 )
 
 // machineWritten matches lock files and bundles, whose lines would cost much and tell a reviewer little.
-var machineWritten = regexp.MustCompile(`(?i)(?:[.-]lock(?:b|file|\.json|\.yaml|\.hcl)?|\.min\.(?:js|css)(?:\.map)?|` +
+var machineWritten = lazyregexp.New(`(?i)(?:[.-]lock(?:b|file|\.json|\.yaml|\.hcl)?|\.min\.(?:js|css)(?:\.map)?|` +
 	`(?:^|/)(?:go(?:\.work)?\.sum|npm-shrinkwrap\.json|package\.resolved))$`)
 
 // Diff is a change between two versions of the files.

@@ -9,10 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
@@ -22,7 +22,7 @@ var toolboxPrograms = strings.Fields(`bash cat chmod cp cut dirname env find gre
 	rg rm sed sha256sum sort tar touch tr uniq xargs`)
 
 // libraryLine matches a library's name and path in the output of a loader's --list.
-var libraryLine = regexp.MustCompile(`(?m)^\s*([^/\s]+) => (/\S+)`)
+var libraryLine = lazyregexp.New(`(?m)^\s*([^/\s]+) => (/\S+)`)
 
 // ScriptPath returns the PATH for Handoff's own scripts. It finds GNU's programs even in an image that has BusyBox.
 func (l *Launcher) ScriptPath(spec Spec) string { return guest.GNUDir + ":" + l.SearchPath(spec) }

@@ -4,11 +4,12 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 	sentCookieLife = 10 * time.Minute
 )
 
-var onceKeyPattern = regexp.MustCompile(`^\w{16,64}$`)
+var onceKeyPattern = lazyregexp.New(`^\w{16,64}$`)
 
 // OnceKey returns the key of the form that was sent, or "" if it has none.
 func OnceKey(c *gin.Context) string {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -20,10 +19,6 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// gcPercent is below Go's default of 100. Most of a run's heap is long-lived lists of files, so the default would
-// double the memory for little gain.
-const gcPercent = 40
-
 func runCommand() *cobra.Command {
 	f := &runFlags{}
 	command := &cobra.Command{
@@ -36,7 +31,7 @@ func runCommand() *cobra.Command {
 				return exitCode(local.Refuse(f.Options, err))
 			}
 			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
+				paceCollector()
 			}
 			return exitCode(local.Run(untilSignal(cmd.Context()), f.Options))
 		},

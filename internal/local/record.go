@@ -2,7 +2,6 @@ package local
 
 import (
 	"context"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -50,7 +49,6 @@ func (r *run) startRecording(ctx context.Context) *recordingLog {
 				return err
 			}
 			l.recorder, err = l.store.Record(ctx)
-			go debug.FreeOSMemory() // Listing a large directory leaves garbage that the run would otherwise keep.
 			return err
 		})
 	}()

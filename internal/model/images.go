@@ -7,7 +7,8 @@ import (
 
 // withImagesAfterResults moves the images of tool results to user messages that follow the turn's last result, for
 // servers that take none in a result.
-func withImagesAfterResults(history []sentMessage) (moved []sentMessage) {
+func withImagesAfterResults(history []sentMessage) []sentMessage {
+	moved := make([]sentMessage, 0, len(history))
 	var waiting []sentMessage
 	for i, m := range history {
 		if m.Role == RoleTool && len(m.Images) > 0 {

@@ -151,7 +151,8 @@ func markForCache(messages []openAIMessage) {
 	}
 }
 
-func (c conversation) openAIHistory() (wire []openAIMessage) {
+func (c conversation) openAIHistory() []openAIMessage {
+	wire := make([]openAIMessage, 0, len(c.history))
 	for i, m := range withImagesAfterResults(c.history) {
 		if c.has(needsReplyToResults) && m.Role == RoleUser && i > 0 && wire[len(wire)-1].Role == RoleTool {
 			wire = append(wire, openAIMessage{Role: RoleAssistant, Content: "I have the results."})

@@ -46,9 +46,12 @@ func (s *Store) storeLoose(id string, content []byte) error {
 		return nil
 	}
 	var packed bytes.Buffer
-	compressor, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed) // The level is valid, and a buffer takes every write.
-	_, _ = compressor.Write(append(blobHeader(content), content...))
-	_ = compressor.Close()
+	if s.compressor == nil {
+		s.compressor, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
+	}
+	s.compressor.Reset(&packed)
+	_, _ = s.compressor.Write(append(blobHeader(content), content...)) // A buffer takes every write.
+	_ = s.compressor.Close()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

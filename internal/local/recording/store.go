@@ -4,6 +4,7 @@ package recording
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -22,6 +23,8 @@ type Store struct {
 	// work is the recorded directory, and dir is the private git directory, which is below dataDir.
 	work, dir, dataDir string
 	lock               *os.File
+	// compressor is kept for the next loose object, because a new one allocates more than a megabyte.
+	compressor *zlib.Writer
 }
 
 // Open returns the store for an absolute directory. Collect skips the store until it is closed.

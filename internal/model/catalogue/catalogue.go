@@ -9,6 +9,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"strings"
+	"sync"
 )
 
 // Seller is a service that publishes its prices. It is empty for any other server.
@@ -63,9 +64,30 @@ type entry struct {
 //go:embed models.jsonl
 var table string
 
-// find prefers the entry with the name, then the one without a date, and then the first dated one of the same model. It
-// decodes only that line, since every run starts by asking.
-func find(seller Seller, name string) (e entry, _ bool) {
+type lookup struct {
+	seller Seller
+	name   string
+}
+
+// found holds each lookup's *entry, or nil for an unknown model. Every model call asks several times.
+var found sync.Map
+
+func find(seller Seller, name string) (entry, bool) {
+	key := lookup{seller, name}
+	e, ok := found.Load(key)
+	if !ok {
+		e = search(seller, name)
+		found.Store(key, e)
+	}
+	if e, _ := e.(*entry); e != nil {
+		return *e, true
+	}
+	return entry{}, false
+}
+
+// search prefers the entry with the name, then the one without a date, and then the first dated one of the same model.
+// It decodes only that line, since every run starts by asking.
+func search(seller Seller, name string) *entry {
 	name = plain(name)
 	family := undated(name)
 	var exact, withoutDate, dated string
@@ -86,8 +108,9 @@ func find(seller Seller, name string) (e entry, _ bool) {
 			dated = line
 		}
 	}
-	err := json.Unmarshal([]byte(cmp.Or(exact, withoutDate, dated)), &e)
-	return e, err == nil
+	var e *entry
+	_ = json.Unmarshal([]byte(cmp.Or(exact, withoutDate, dated)), &e) // With no line, e stays nil.
+	return e
 }
 
 // PriceOf returns what a seller charges for a model. A name alone gives no price, because any server can use any name.

@@ -21,10 +21,7 @@ type Suggestion struct {
 // SuggestChecks suggests checks from the files at the top of a repository. It prefers a Makefile's targets, which show
 // how the repository itself runs its tools.
 func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
-	has := func(file, text string) bool {
-		content, err := readFile(files, file)
-		return err == nil && strings.Contains(content, text)
-	}
+	has := func(file, text string) bool { return firstWith(files, text, file) != "" }
 	byMake := map[string]bool{}
 	offer := func(applies bool, name, run, source string) {
 		if !applies || byMake[name] ||
@@ -45,38 +42,23 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		}
 	}
 
-	for _, s := range nodeChecks(files) {
+	for _, s := range slices.Concat(nodeChecks(files), pythonChecks(files), javaChecks(files)) {
 		offer(true, s.Name, s.Run, s.Source)
 	}
 
-	python := "python3 -m "
-	if has("uv.lock", "") {
-		python = "uv run "
-	} else if has("poetry.lock", "") {
-		python = "poetry run "
+	cargoTest := "cargo test"
+	if has("Cargo.toml", "[workspace") {
+		cargoTest += " --workspace" // Otherwise a package at the root is the only one that is tested.
 	}
 	for _, s := range []struct{ file, text, name, run string }{
 		{"go.mod", "", "test", "go test ./..."},
 		{"go.mod", "", "lint", "go vet ./..."},
-		{"Cargo.toml", "", "test", "cargo test"},
-		{"pyproject.toml", "pytest", "test", python + "pytest"},
-		{"pytest.ini", "", "test", python + "pytest"},
-		{"setup.cfg", "pytest", "test", python + "pytest"},
-		{"tox.ini", "pytest", "test", python + "pytest"},
-		{"requirements.txt", "pytest", "test", python + "pytest"},
-		{"requirements-dev.txt", "pytest", "test", python + "pytest"},
-		{"pyproject.toml", "[tool.ruff", "lint", python + "ruff check"},
+		{"Cargo.toml", "", "test", cargoTest},
 		{"Gemfile", "rspec", "test", "bundle exec rspec"},
 		{"Rakefile", "TestTask", "test", "bundle exec rake test"},
-		{"gradlew", "", "test", "./gradlew test"},
-		{"mvnw", "", "test", "./mvnw -B test"},
 		{"CMakeLists.txt", "enable_testing", "test", cmakeTest},
 	} {
 		offer(has(s.file, s.text), s.name, s.run, s.file)
-	}
-	offer(has("pom.xml", "") && !has("mvnw", ""), "test", "mvn -B test", "pom.xml")
-	for _, file := range []string{"build.gradle", "build.gradle.kts"} {
-		offer(has(file, "") && !has("gradlew", ""), "test", "gradle test", file)
 	}
 	solutions, _ := fs.Glob(files, "*.sln*")
 	for _, file := range solutions {
@@ -91,4 +73,18 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		}
 	}
 	return suggestions
+}
+
+// firstWith returns the first file that matches one of the patterns and contains text, or "" if there is none.
+func firstWith(files fs.FS, text string, patterns ...string) string {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(files, pattern)
+		for _, file := range matches {
+			content, err := readFile(files, file)
+			if err == nil && strings.Contains(content, text) {
+				return file
+			}
+		}
+	}
+	return ""
 }

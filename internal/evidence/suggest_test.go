@@ -31,3 +31,32 @@ func TestChecksAreSuggestedFromARepositorysFiles(t *testing.T) {
 		assert.Equal(t, want, strings.Join(got, "; "))
 	}
 }
+
+func TestAPythonProjectGetsTheRunnerOfItsTests(t *testing.T) {
+	const (
+		forUnittest = "import unittest\n\nclass TestCart(unittest.TestCase):\n    def test_total(self): pass\n"
+		forPytest   = "def test_total(): pass\n"
+	)
+	for want, repository := range map[string]files{
+		"python3 runtests.py":                   {"runtests.py": "", "tests/test_cart.py": forUnittest},
+		"python3 -m unittest":                   {"tests/__init__.py": "", "tests/test_cart.py": forUnittest},
+		"python3 -m unittest discover -s tests": {"tests/test_cart.py": forUnittest},
+		"python3 -m pytest":                     {"tests/test_a.py": forUnittest, "tests/test_b.py": forPytest},
+		"uv run python -m unittest":             {"test_cart.py": forUnittest, "uv.lock": ""},
+		"poetry run python manage.py test":      {"manage.py": "import django", "poetry.lock": ""},
+		"pdm run pytest":                        {"manage.py": "django", "requirements/dev.txt": "pytest", "pdm.lock": ""},
+	} {
+		assert.Equal(t, want, suggestedFor(repository))
+	}
+}
+
+func TestAProjectWithMavenAndGradleGetsOnlyOne(t *testing.T) {
+	repository := files{"pom.xml": "", "gradlew": "", "build.gradle": ""}
+	assert.Equal(t, "./gradlew test", suggestedFor(repository))
+	repository[".github/workflows/ci.yml"] = "on: push\njobs: {test: {steps: [{run: mvn verify}]}}"
+	assert.Equal(t, "mvn -B test", suggestedFor(repository))
+}
+
+func TestEveryCrateOfAWorkspaceIsTested(t *testing.T) {
+	assert.Equal(t, "cargo test --workspace", suggestedFor(files{"Cargo.toml": "[package]\n[workspace]\n"}))
+}

@@ -12,6 +12,7 @@ const (
 	// gitCommandRunners lists the subcommands whose purpose is to run other programs.
 	gitCommandRunners = "filter-branch difftool mergetool send-email instaweb daemon credential for-each-repo " +
 		"merge-index remote-ext hook web--browse"
+	gitOutputFlags      = "-o --output-directory --output"
 	harmlessGitSettings = "core.quotepath core.autocrlf core.filemode core.abbrev commit.gpgsign tag.gpgsign " +
 		"init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote merge.conflictstyle diff.renames"
 )
@@ -79,6 +80,9 @@ func (s *scan) git(c call) {
 	}
 	p := describeGit(g.command[0].text, g.command[1:])
 	rest := call{args: g.command, dirs: c.dirs}
+	for _, output := range gitOutputs(g.command[0].text, g.command[1:]) {
+		s.output(output, c.dirs)
+	}
 	if r == (risk{}) {
 		s.ordinary(p, c.args, rest)
 		return
@@ -203,7 +207,19 @@ func describeGit(subcommand string, args []word) program {
 		return program{risky: "-u --upload-pack -c --config --template"}
 	case "fetch", "pull", "push", "ls-remote", "fetch-pack", "send-pack":
 		return program{risky: "--upload-pack --receive-pack --exec"}
-	case "archive", "format-patch", "stash", "reflog":
+	case "format-patch", "bugreport", "diagnose":
+		return program{outputs: gitOutputFlags, textFlags: "-s --suffix --subject-prefix"}
+	case "fast-export", "fast-import":
+		return program{outputs: "--export-marks --export-pack-edges --output"}
+	case "mailsplit", "index-pack":
+		return program{outputs: "-o"}
+	case "read-tree":
+		return program{outputs: "--index-output"}
+	case "checkout-index":
+		return program{outputs: "--prefix"}
+	case "apply":
+		return program{risky: "--unsafe-paths", outputs: "--build-fake-ancestor"}
+	case "archive", "stash", "reflog":
 		return program{risky: "--exec --remote", outputs: "--output -o", textFlags: "-m --message"}
 	case "rebase":
 		return program{risky: "-x --exec"}
@@ -213,4 +229,39 @@ func describeGit(subcommand string, args []word) program {
 		return program{onlyReads: true}
 	}
 	return program{textFlags: "-m --message --author -b"}
+}
+
+// gitOutputs returns what a subcommand writes outside the repository's own data, although no output flag names it.
+// Subcommands that keep the work tree in step with commits, such as checkout, are what a rule for git is meant to allow.
+func gitOutputs(subcommand string, args []word) []word {
+	// Git chooses the names of some files, so this name stands for any new file in the working directory.
+	here := []word{{text: "git-" + subcommand + "-output"}}
+	operands := slices.DeleteFunc(slices.Clone(args), word.isFlag)
+	switch subcommand {
+	case "format-patch", "bugreport", "diagnose":
+		if !hasFlag(args, gitOutputFlags+" --stdout") {
+			return here
+		}
+	case "unpack-file":
+		return here
+	case "bundle":
+		if len(operands) > 1 && operands[0].couldBe("create") {
+			return operands[1:2]
+		}
+	case "pack-objects", "merge-file":
+		if !hasFlag(args, "-p --stdout") {
+			return operands
+		}
+	case "mailinfo":
+		return operands
+	case "interpret-trailers":
+		if hasFlag(args, "--in-place") {
+			return operands
+		}
+	case "config":
+		if !readsGitConfig(args) && !hasFlag(args, "--get --get-all --get-regexp -l --list") {
+			return valuesOf(args, "-f --file")
+		}
+	}
+	return nil
 }

@@ -79,10 +79,7 @@ func (s *scan) flagValue(p program, flag, value word, dirs []string, usePath fun
 	case listed(p.codeFlags, flag.text):
 		s.findURLs(value)
 	case listed(p.outputs, flag.text):
-		if value.text != "-" {
-			s.use(value, dirs, access{kind: Write, certain: true})
-			s.requireNamed(value)
-		}
+		s.output(value, dirs)
 	case p.downloads && listed(p.fileFlags, flag.text):
 		if _, file, found := strings.Cut(value.text, "@"); found {
 			value.text = file
@@ -90,6 +87,14 @@ func (s *scan) flagValue(p program, flag, value word, dirs []string, usePath fun
 		s.use(value, dirs, access{kind: Read, maybeText: !looksLikePath(value.text)})
 	default:
 		usePath(value)
+	}
+}
+
+// output records that a command writes a file, unless the file is "-", which stands for standard output.
+func (s *scan) output(file word, dirs []string) {
+	if file.text != "-" {
+		s.use(file, dirs, access{kind: Write, certain: true})
+		s.requireNamed(file)
 	}
 }
 

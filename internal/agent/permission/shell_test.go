@@ -120,6 +120,23 @@ func TestAllowRulesAdmitOnlyWhatTheyMean(t *testing.T) {
 	expect(t, local(t, "shell(git bisect run:*), shell(go:*)", ""), Allowed, "git bisect run go test")
 }
 
+func TestGitWritesFilesOfItsOwnOnlyWhereWritingIsAllowed(t *testing.T) {
+	writers := []string{
+		"git format-patch -1", "git format-patch -o new -1", "git format-patch --output-directory=new -1",
+		"git -C sub format-patch HEAD~2", "git bugreport", "git diagnose -o new", "git bundle create b HEAD",
+		"git bundle create -q b HEAD", "git fast-export --export-marks=m HEAD", "git checkout-index -a --prefix=new/",
+		"git read-tree --index-output=i HEAD", "git mailsplit -onew mbox", "git mailinfo msg patch", "git unpack-file a",
+		"git pack-objects p", "git merge-file a b c", "git interpret-trailers --in-place a", "git config -f c user.name A",
+	}
+	expect(t, local(t, "shell(git:*)", ""), Unapproved, writers...)
+	expect(t, local(t, "shell(git:*), write", ""), Allowed, writers...)
+	expect(t, server(t, "write"), Denied, writers...)
+	expect(t, local(t, "shell(git:*)", ""), Allowed, "git format-patch --stdout -1", "git bundle verify b",
+		"git bundle create - HEAD", "git merge-file -p a b c", "git apply fix.patch", "git checkout main")
+	expect(t, local(t, "shell(git:*), write(new)", ""), Allowed, "git format-patch -o new -1")
+	expect(t, local(t, "shell(git:*), write(new)", ""), Unapproved, "git format-patch -1", "git apply --unsafe-paths p")
+}
+
 func TestReadOnlyCommands(t *testing.T) {
 	p := local(t, "", "")
 	expect(t, p, Allowed, "ls -la sub/*.go", "cat a | sort -u | uniq -c | head -n 3", "grep -rn '/etc/.*' .",

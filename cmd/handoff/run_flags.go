@@ -47,7 +47,8 @@ func (f *runFlags) register(set *pflag.FlagSet) {
 
 	set.StringArrayVar(&f.MCPConfigs, "additional-mcp-config", nil, "more MCP servers, as `JSON` or @file")
 	set.StringSliceVar(&f.DisabledServers, "disable-mcp-server", nil, "go without these MCP `servers`; * is all")
-	set.BoolVar(&f.Trusted, "trust-folder", false, "run the repository's hooks and MCP servers")
+	set.BoolVar(&f.Trusted, "trust-folder", false,
+		"run the repository's hooks and MCP servers, and obey its skills' allowed-tools")
 	set.BoolVar(&f.NoHooks, "no-hooks", false, "go without the repository's hooks")
 	set.BoolVar(&f.NoInstructions, "no-custom-instructions", false, "go without the repository's instruction files")
 	set.StringSliceVar(&f.SecretVariables, "secret-env-vars", nil,

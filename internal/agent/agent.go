@@ -101,7 +101,9 @@ type Config struct {
 	LoadAttachment func(ctx context.Context, id string) ([]byte, error)
 	// Policy decides whether each call may run. If it is nil, every call is allowed.
 	Policy *permission.Policy
-	Hooks  *hook.Runner
+	// TrustsSkills lets the allowed-tools of a skill in use approve a call that no rule covers.
+	TrustsSkills bool
+	Hooks        *hook.Runner
 	// Ask puts a question to a person. If it is nil, the ask_user tool is not offered and calls that need
 	// approval are refused.
 	Ask func(context.Context, event.Question) (event.Answer, error)
@@ -142,6 +144,9 @@ type Config struct {
 	// Backoff returns how long to wait after the given number of consecutive failed model calls. asked is the wait that
 	// the provider requested, if any.
 	Backoff func(failures int, asked time.Duration) time.Duration
+
+	// forEngine means that an engine works in place of the loop.
+	forEngine bool
 }
 
 // Outcome is how a run ended: with an answer, at a limit, or waiting.

@@ -45,6 +45,8 @@ type conversation struct {
 	notices []string
 	// instructed is the set of instruction files whose text is already in messages.
 	instructed map[string]bool
+	// skills names the skills that were loaded since a person's latest message.
+	skills []string
 	// loaded names the deferred MCP servers whose tools the agent has asked for.
 	loaded []string
 	// measured is the provider's token count for the first measuredLength messages.
@@ -98,6 +100,7 @@ func (c *conversation) apply(events ...event.Event) {
 		event.On(e, c.setResult)
 		event.On(e, c.compact)
 		event.On(e, c.noteServers)
+		event.On(e, func(p event.SkillInvoked) { c.skills = append(c.skills, p.Name) })
 		event.On(e, func(event.TurnEnd) { c.stage = finished })
 		c.engine.apply(e, len(c.messages))
 		event.On(e, func(p event.ToolStart) { c.setAsking(p.ToolCallID, c.progress[p.ToolCallID].asking) })
@@ -175,6 +178,7 @@ func (c *conversation) addMessage(message event.UserMessage) {
 		c.overruled = ""
 		if message.Source == "" {
 			c.verbatim = append(c.verbatim, message.Content)
+			c.skills = nil
 		} else {
 			c.latestRequest = message.Content
 		}

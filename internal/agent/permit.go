@@ -20,7 +20,7 @@ type unanswered struct{ event.Question }
 func (*unanswered) Error() string { return ErrUnanswered.Error() }
 
 // permit returns why a call may not run, or "" if it may. A denial by a hook or a rule is final. A call
-// that no rule allows can be approved by a hook or a person. A call that a rule or a hook asks about can be
+// that no rule allows can be approved by a skill, a hook or a person. A call that a rule or a hook asks about can be
 // approved only by a person.
 func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output) (refusal string, err error) {
 	if guard.Decision == hook.Deny {
@@ -35,7 +35,7 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 		ServerTool: id.ServerTool,
 	}
 	if r.cfg.Policy != nil {
-		decision, err = r.cfg.Policy.Decide(ctx, request)
+		decision, err = r.decide(ctx, request)
 		if err != nil {
 			return "", fmt.Errorf("deciding on a call of %s: %w", call.Name, err)
 		}
@@ -52,6 +52,16 @@ func (r *run) permit(ctx context.Context, call model.ToolCall, guard hook.Output
 		refusal, err = r.askHooksThenPerson(ctx, call, decision)
 	}
 	return refusal, err
+}
+
+// decide applies the rules to a call, and then the allowed-tools of the skills in use. Like a hook, a skill cannot
+// override a deny or an ask rule.
+func (r *run) decide(ctx context.Context, request permission.Request) (permission.Decision, error) {
+	decision, err := r.cfg.Policy.Decide(ctx, request)
+	if err != nil || decision.Verdict != permission.Unapproved || !r.cfg.TrustsSkills {
+		return decision, err
+	}
+	return r.cfg.Policy.WithSkillTools(r.toolsAllowedBySkills()).Decide(ctx, request)
 }
 
 func (r *run) askHooksThenPerson(

@@ -141,3 +141,21 @@ func TestHooksAndRulesAtTheGate(t *testing.T) {
 		}
 	}
 }
+
+func TestATrustedSkillApprovesItsToolsUntilTheNextMessage(t *testing.T) {
+	for trusted, want := range map[bool]string{true: "allowed\n", false: ""} {
+		write := func(text string) mt.Step { return mt.Bash("echo " + text + " | tee -a runs") }
+		h := newHarness(t, model.OpenAI, write("early"), mt.Call("skill", mt.Args{"skill": "ship"}), write("allowed"),
+			mt.Bash("echo asked | tee -i -a runs"), mt.Bash("echo unlisted >> runs"), done, write("late"), done,
+		).configure(map[string]string{
+			".github/skills/ship/SKILL.md": skill("ship", "allowed-tools: Read Bash(tee:*) Bash() tickets/find\n"),
+			"runs":                         "",
+		})
+		h.Policy = &permission.Policy{Root: h.Root, Ask: patterns(t, "shell(tee -i)")}
+		h.TrustsSkills = trusted
+		h.outcome()
+		h.log.send("Once more")
+		h.outcome()
+		assert.Equal(t, want, h.read("runs"))
+	}
+}

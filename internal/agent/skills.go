@@ -30,6 +30,18 @@ func (r *run) preloadedSkills() (texts []string) {
 	return texts
 }
 
+// toolsAllowedBySkills returns the allowed-tools of the skills that the agent is using.
+func (r *run) toolsAllowedBySkills() (entries []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range slices.Concat(r.role.skills, r.conv.skills) {
+		if skill := r.cfg.Repo.Skill(name); skill != nil {
+			entries = append(entries, skill.AllowedTools...)
+		}
+	}
+	return entries
+}
+
 // skillLoader returns the skill tool, or nothing if there is no skill for the model to load.
 func (r *run) skillLoader() []agentTool {
 	var listing string

@@ -52,7 +52,7 @@ func (s *Tasks) checkAgent(ctx context.Context, repo store.Repository, field, na
 	ctx, cancel := context.WithTimeout(ctx, 2*lookupTimeout)
 	defer cancel()
 	if config, unreachable := s.configuration(ctx, repo); unreachable == nil {
-		profile, err := config.Profile(name)
+		profile, err := config.ProfileForPerson(name)
 		if err != nil {
 			return "", refuse.Because(field, err)
 		}

@@ -127,6 +127,7 @@ func (r *run) prepare() error {
 		Root:         r.Dir,
 		Surroundings: true,
 		Policy:       &r.Policy,
+		TrustsSkills: r.Trusted,
 		Briefing:     r.briefing(),
 		ResumeNotice: ResumedNotice,
 		Autopilot:    r.Autopilot,
@@ -201,7 +202,11 @@ func (r *run) loadRepository() (err error) {
 	if name == "" {
 		return nil
 	}
-	profile, err := repo.Profile(name)
+	find := repo.Profile
+	if r.Agent != "" {
+		find = repo.ProfileForPerson
+	}
+	profile, err := find(name)
 	r.config.Profile = &profile
 	return err
 }

@@ -97,6 +97,8 @@ type Profile struct {
 type Skill struct {
 	Name, Description, Body string
 	Dir, File               string
+	// AllowedTools lists the calls that need no approval while the skill is in use, as the file words them.
+	AllowedTools []string
 	// Infer means that the model may choose the skill. UserInvocable means that a person may.
 	Infer, UserInvocable bool
 }

@@ -94,7 +94,8 @@ func TestSkills(t *testing.T) {
 	assert.Equal(t, Skill{
 		Name: "ship", Description: "Use when: releasing", Body: "Tag it.",
 		Dir: ".github/skills/ship", File: ".github/skills/ship/SKILL.md",
-		Infer: true, UserInvocable: true,
+		AllowedTools: []string{"Bash(git add:*)", "Read", "Edit"},
+		Infer:        true, UserInvocable: true,
 	}, c.Skills[1])
 	assert.Equal(t, "Tidy imports", c.Skills[2].Description)
 }

@@ -123,6 +123,15 @@ func (c *Config) Profile(id string) (Profile, error) {
 	return Profile{}, fmt.Errorf("unknown agent %q: the known agents are %s", id, profileIDs(c.Profiles))
 }
 
+// ProfileForPerson is Profile for an agent that a person chooses, which must be user-invocable.
+func (c *Config) ProfileForPerson(id string) (Profile, error) {
+	profile, err := c.Profile(id)
+	if err == nil && !profile.UserInvocable {
+		return Profile{}, fmt.Errorf("agent %q is only for other agents to call: it has user-invocable: false", profile.ID)
+	}
+	return profile, err
+}
+
 func profileIDs(profiles []Profile) string {
 	ids := make([]string, len(profiles))
 	for i, p := range profiles {

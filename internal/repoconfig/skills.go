@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
@@ -14,6 +15,9 @@ const (
 	maxSkillName        = 64
 	maxSkillDescription = 1024
 )
+
+// allowedTool matches one entry of allowed-tools, up to a space or a comma outside parentheses.
+var allowedTool = lazyregexp.New(`(\([^)]*\)?|[^\s,])+`)
 
 func (c *Config) loadSkills(r *reader, opts Options) {
 	broken := map[string]bool{} // A broken skill must not be replaced by one of the same name from a later folder.
@@ -60,6 +64,7 @@ func parseSkill(d *document) Skill {
 		Body:        strings.TrimSpace(d.body),
 	}
 	s.Infer, s.UserInvocable = d.invocation()
+	s.AllowedTools = allowedTools(d.values["allowed-tools"])
 	if !d.failed() && s.Body+s.Description == "" {
 		d.fail(1, "is empty", "Write the skill, or remove its folder.")
 	}
@@ -81,4 +86,16 @@ func parseSkill(d *document) Skill {
 		s.Description = short
 	}
 	return s
+}
+
+// allowedTools reads a string or a list of them. Anything else allows nothing, and the skill still loads.
+func allowedTools(value any) (entries []string) {
+	if items, isList := value.([]any); isList {
+		for _, item := range items {
+			entries = append(entries, allowedTools(item)...)
+		}
+		return entries
+	}
+	text, _ := scalar(value)
+	return allowedTool.FindAllString(text, -1)
 }

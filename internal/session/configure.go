@@ -69,7 +69,7 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 			"the task's agent configuration cannot be used: %w", err)
 	}
 	if c.session.task.Agent != "" && cfg.Profile == nil {
-		profile, err := cfg.Repo.Profile(c.session.task.Agent)
+		profile, err := cfg.Repo.ProfileForPerson(c.session.task.Agent)
 		if err != nil {
 			return cfg, fault.Permanent("Add or correct that agent on the default branch.", "%w", err)
 		}

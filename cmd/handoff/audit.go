@@ -42,12 +42,7 @@ func auditCommand() *cobra.Command {
 		},
 	}
 	verify.Flags().StringVar(&anchor, "anchor", "", "an earlier run's anchor, which the log must still hold")
-	audit := &cobra.Command{
-		Use:   "audit",
-		Short: "Work with a server's audit log",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	audit := &cobra.Command{Use: "audit", Short: "Work with a server's audit log"}
 	audit.AddCommand(verify)
 	return audit
 }

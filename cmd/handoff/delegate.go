@@ -17,14 +17,10 @@ import (
 type delegation struct {
 	client.Submission
 	following
-	repoName, promptFile string
+	target
+	promptFile           string
 	noPR, carry, noCarry bool
 	attached             attachedFiles
-
-	repo     client.Repository
-	checkout client.Checkout
-	// remote is the name of repo's remote. It is empty if the working directory is not a checkout of repo.
-	remote string
 }
 
 func delegateCommand() *cobra.Command {
@@ -35,7 +31,7 @@ func delegateCommand() *cobra.Command {
 		Args:  cobra.ArbitraryArgs,
 	}
 	flags := command.Flags()
-	flags.StringVarP(&d.repoName, "repo", "R", "", "the repository, as `owner/repo`, instead of this checkout's")
+	d.registerTarget(flags)
 	flags.StringVarP(&d.BaseRef, "base", "b", "",
 		"the `branch` to start from and merge into, instead of the current one")
 	flags.StringVarP(&d.Agent, "agent", "a", "", "the `ID` of a custom agent")
@@ -78,6 +74,9 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 	if err := d.findRepository(ctx, c); err != nil {
 		return err
 	}
+	if d.remote == "" && d.carry {
+		return misuse("--carry needs a checkout that has %s as a remote", d.repo.Name)
+	}
 	d.CreatePullRequest = !d.noPR && d.repo.GitURL == ""
 	work, err := d.compareWithRemote(ctx)
 	if err != nil {
@@ -88,32 +87,6 @@ func (d *delegation) run(ctx context.Context, c *console, args []string) (err er
 		return err
 	}
 	return d.announce(ctx, c, t)
-}
-
-func (d *delegation) findRepository(ctx context.Context, c *console) (err error) {
-	d.checkout, err = client.OpenCheckout(ctx, ".")
-	switch {
-	case d.repoName != "":
-		d.repo, err = c.Repository(ctx, d.repoName)
-	case err != nil:
-		return misuse("name a repository with --repo, or run this in a checkout (%w)", err)
-	case len(d.checkout.Remotes) == 0:
-		return misuse("this checkout has no remote; name a repository with --repo")
-	default:
-		d.repo, err = c.RepositoryAt(ctx, d.checkout.Remotes)
-	}
-	d.remote = d.checkout.RemoteOf(d.repo)
-	switch {
-	case err != nil:
-		return err
-	case !d.repo.Enabled:
-		return fmt.Errorf("%s is switched off. %s", d.repo.Name, d.repo.EnabledReason)
-	case d.repo.Role == "read":
-		return fmt.Errorf("delegating takes write access to %s, and this token's owner can only read it", d.repo.Name)
-	case d.remote == "" && d.carry:
-		return misuse("--carry needs a checkout that has %s as a remote", d.repo.Name)
-	}
-	return nil
 }
 
 // compareWithRemote chooses the base branch, and returns the local work that the agent would not find on the remote.

@@ -23,8 +23,9 @@ const (
 // evaluation is one run of `handoff eval`.
 type evaluation struct {
 	client.EvalRequest
-	repo, resume, stop string
-	yes                bool
+	target
+	resume, stop string
+	yes          bool
 }
 
 func evalCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func evalCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	flags := command.Flags()
-	flags.StringVarP(&e.repo, "repo", "R", "", "the repository, as `owner/repo`, instead of this checkout's")
+	e.registerTarget(flags)
 	flags.IntVar(&e.Last, "last", 20, "use the newest `N` cases")
 	flags.StringArrayVar(&e.Models, "model", nil, "the `name` of one of the server's models; repeat it to compare")
 	flags.StringArrayVar(&e.Engines, "engine", nil, "an engine's `name`, or built-in; repeat it to compare")
@@ -55,11 +56,9 @@ func evalCommand() *cobra.Command {
 }
 
 func (e *evaluation) run(ctx context.Context, c *console) error {
-	finder := &delegation{repoName: e.repo}
-	if err := finder.findRepository(ctx, c); err != nil {
+	if err := e.findRepository(ctx, c); err != nil {
 		return err
 	}
-	e.repo = finder.repo.Name
 	run, err := e.open(ctx, c)
 	if err != nil {
 		return err
@@ -89,14 +88,14 @@ func (e *evaluation) run(ctx context.Context, c *console) error {
 func (e *evaluation) open(ctx context.Context, c *console) (client.Eval, error) {
 	switch {
 	case e.stop != "":
-		if err := c.ActOnEval(ctx, e.repo, e.stop, "stop"); err != nil {
+		if err := c.ActOnEval(ctx, e.repo.Name, e.stop, "stop"); err != nil {
 			return client.Eval{}, err
 		}
-		return c.Eval(ctx, e.repo, e.stop)
+		return c.Eval(ctx, e.repo.Name, e.stop)
 	case e.resume != "":
-		return c.Eval(ctx, e.repo, e.resume)
+		return c.Eval(ctx, e.repo.Name, e.resume)
 	}
-	return c.CreateEval(ctx, e.repo, e.EvalRequest)
+	return c.CreateEval(ctx, e.repo.Name, e.EvalRequest)
 }
 
 // start shows the estimate. A script cannot be asked, and has the budget to protect it.
@@ -111,13 +110,13 @@ func (e *evaluation) start(ctx context.Context, c *console, run client.Eval) err
 			return errors.New("the run was not started; its page can still start it")
 		}
 	}
-	return c.ActOnEval(ctx, e.repo, run.ID, "start")
+	return c.ActOnEval(ctx, e.repo.Name, run.ID, "start")
 }
 
 func (e *evaluation) waitWhile(ctx context.Context, c *console, id, state string) (client.Eval, error) {
 	answered := time.Now()
 	for {
-		run, err := c.Eval(ctx, e.repo, id)
+		run, err := c.Eval(ctx, e.repo.Name, id)
 		switch {
 		case err == nil && run.State != state, client.Refused(err), err != nil && time.Since(answered) > evalPatience:
 			return run, err

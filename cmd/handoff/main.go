@@ -53,7 +53,36 @@ func rootCommand() *cobra.Command {
 		serveCommand(), workerCommand(), doctorCommand(), auditCommand(),
 		evalCommand(), backupCommand(), restoreCommand(), loginLinkCommand())
 	root.AddCommand(sandboxCommands()...)
+	root.InitDefaultCompletionCmd()
+	root.SetHelpCommand(helpCommand())
+	for _, command := range root.Commands() {
+		if command.HasSubCommands() {
+			refuseUnknownSubcommands(command)
+		}
+	}
 	return root
+}
+
+// refuseUnknownSubcommands is for a command that only groups others. Cobra would print its help and report success.
+func refuseUnknownSubcommands(group *cobra.Command) {
+	group.Args = func(cmd *cobra.Command, args []string) error { return reportMisuse(cmd, cobra.NoArgs(cmd, args)) }
+	group.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}
+
+// helpCommand replaces Cobra's, which reports success for an unknown command.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Describe a command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, err := cmd.Root().Find(args)
+			if err != nil || len(rest) > 0 {
+				return reportMisuse(cmd.Root(), fmt.Errorf("unknown command %q", strings.Join(args, " ")))
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
 }
 
 // untilSignal returns a context that ends at the first SIGINT, SIGTERM or SIGHUP. A second one kills the process.

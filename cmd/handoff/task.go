@@ -14,8 +14,6 @@ func taskCommand() *cobra.Command {
 		Use:   "task",
 		Short: "List, watch, steer, approve and stop a server's tasks",
 		Long:  "A TASK is an ID, its first 4 or more characters, or the task's URL.\n\n" + clientHelp,
-		Args:  func(cmd *cobra.Command, args []string) error { return reportMisuse(cmd, cobra.NoArgs(cmd, args)) },
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	command.SetFlagErrorFunc(reportMisuse)
 	command.AddCommand(taskListCommand(), taskViewCommand(), taskLogsCommand(), taskSteerCommand(),

@@ -132,6 +132,13 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 		if err := tx.Exec("DELETE FROM workers").Error; err != nil {
 			return err
 		}
+		sealed, err := restored.seal(settingLabel(gapSetting), Gap{From: r.TakenAt, To: tx.now})
+		if err != nil {
+			return err
+		}
+		if err := tx.Save(&settingRow{gapSetting, sealed}).Error; err != nil {
+			return err
+		}
 		return tx.markRestored()
 	})
 }
@@ -153,4 +160,20 @@ func (tx *transaction) markRestored() error {
 		}
 		return nil
 	}).Error
+}
+
+const gapSetting = "gap of the last restore"
+
+// Gap is the time from a backup to its restore. The database knows nothing of what Handoff did meanwhile.
+type Gap struct{ From, To time.Time }
+
+// Has reports whether a time that may be rounded down to a second, as GitHub's are, lies in the gap.
+func (g Gap) Has(moment time.Time) bool {
+	return !moment.Before(g.From.Truncate(time.Second)) && moment.Before(g.To)
+}
+
+// LastGap returns the gap of the newest restore. It is empty if the database was never restored.
+func (s *Store) LastGap(ctx context.Context) (gap Gap, err error) {
+	err = s.Setting(ctx, gapSetting, &gap)
+	return gap, err
 }

@@ -186,6 +186,15 @@ func (s *issueSync) handle(ctx context.Context, item timelineItem) error {
 	if err != nil {
 		return err
 	}
+	if outcome.Start != nil {
+		taken, err := s.wasTakenByLostTask(ctx, item)
+		if err != nil {
+			return err
+		}
+		if taken {
+			outcome = decline(lostTaskReply)
+		}
+	}
 	if err := s.attachImages(ctx, &outcome); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
+	"github.com/handoff/handoff/internal/task"
 )
 
 const (
@@ -83,7 +84,7 @@ func (s *Repositories) CheckEngine(
 	if err != nil || e.Name == "" {
 		return e, err
 	}
-	if rules := slices.Concat(repo.Rules.Permissions.Deny, repo.Rules.Permissions.Ask); len(rules) > 0 {
+	if rules := restrictionsOf(repo.Rules); len(rules) > 0 {
 		return e, fault.Permanent("Use the built-in agent, which obeys every guard, or remove the rule.",
 			"an engine runs its own tools, so it cannot be made to obey the rule %s", strings.Join(rules, ", or "))
 	}
@@ -95,4 +96,27 @@ func (s *Repositories) CheckEngine(
 		return e, err
 	}
 	return e, engine.CheckModel(e.Name, e.Kind, m.Name(), m.Formats())
+}
+
+// checkDefaultEngine refuses a change of settings after which the repository's default engine could take no task.
+func (s *Repositories) checkDefaultEngine(ctx context.Context, before task.Rules, repo store.Repository) error {
+	if repo.Rules.Engine != before.Engine || repo.Rules.Model != before.Model {
+		if _, err := s.CheckEngine(ctx, repo, "", ""); err != nil {
+			return refuse.Because("engine", err)
+		}
+	}
+	if repo.Rules.Engine == "" || strings.EqualFold(repo.Rules.Engine, settings.BuiltInEngine) {
+		return nil
+	}
+	for _, rule := range restrictionsOf(repo.Rules) {
+		if !slices.Contains(restrictionsOf(before), rule) {
+			return refuse.Input("permissions", "The default engine, %s, runs its own tools, so it cannot be made to "+
+				"obey the rule %s. Make the built-in agent the default, or leave the rule out.", repo.Rules.Engine, rule)
+		}
+	}
+	return nil
+}
+
+func restrictionsOf(rules task.Rules) []string {
+	return slices.Concat(rules.Permissions.Deny, rules.Permissions.Ask)
 }

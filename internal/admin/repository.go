@@ -185,10 +185,8 @@ func (s *Repositories) tryChange(
 	if err := s.checkModel(ctx, "model", before.Model, repo.Rules.Model); err != nil {
 		return repo, err
 	}
-	if repo.Rules.Engine != before.Engine || repo.Rules.Model != before.Model {
-		if _, err := s.CheckEngine(ctx, repo, "", ""); err != nil {
-			return repo, refuse.Because("engine", err)
-		}
+	if err := s.checkDefaultEngine(ctx, before, repo); err != nil {
+		return repo, err
 	}
 	if err := s.checkModel(ctx, "review_model", before.ReviewModel, repo.Rules.ReviewModel); err != nil {
 		return repo, err

@@ -48,6 +48,7 @@ func Host(ctx context.Context, cfg Config, history *History, drive func(*Harness
 	cfg.BasePrompt = cmp.Or(cfg.BasePrompt, engineBasePrompt)
 	cfg.Repo = withoutScopes(cfg.Repo)
 	cfg.Ask = nil
+	cfg.forEngine = true
 	// An engine reads its list of tools once, so it gets even those that may be needed only later.
 	cfg.HostTools = slices.Clone(cfg.HostTools)
 	for i := range cfg.HostTools {

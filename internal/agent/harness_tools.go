@@ -17,12 +17,9 @@ func (h *Harness) Tools(ctx context.Context) ([]model.Tool, error) {
 	if err := r.begin(ctx, ""); err != nil {
 		return nil, err
 	}
-	for _, server := range r.servers.deferredServers() {
-		r.servers.load(ctx, server)
-	}
 	return slices.DeleteFunc(slices.Clone(r.tools.offered), func(t model.Tool) bool {
 		own := r.tools.byName[t.Name]
-		return own.run == nil && own.server == nil || t.Name == taskTool || t.Name == loadTool
+		return own.run == nil && own.server == nil || t.Name == taskTool
 	}), ctx.Err()
 }
 

@@ -47,7 +47,7 @@ func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	}
 	var starting sync.WaitGroup
 	for _, server := range servers {
-		if server.Purpose == "" {
+		if !s.defers(server) {
 			starting.Go(func() { _, _ = server.Tools(ctx) }) // addTools reports any failure, below.
 		}
 	}
@@ -56,7 +56,7 @@ func (s *serverTools) start(ctx context.Context, isMain bool) error {
 	report := event.MCPServersLoaded{Servers: make([]event.MCPServer, len(servers))}
 	for i, server := range servers {
 		report.Servers[i] = event.MCPServer{Name: server.Name, Status: event.MCPDeferred}
-		if server.Purpose == "" {
+		if !s.defers(server) {
 			report.Servers[i] = s.addTools(ctx, server)
 		}
 	}
@@ -117,7 +117,12 @@ func (s *serverTools) addTools(ctx context.Context, server *mcp.Server) event.MC
 }
 
 func (s *serverTools) deferredServers() []*mcp.Server {
-	return slices.DeleteFunc(s.cfg.serversOf(s.role), func(server *mcp.Server) bool { return server.Purpose == "" })
+	return slices.DeleteFunc(s.cfg.serversOf(s.role), func(server *mcp.Server) bool { return !s.defers(server) })
+}
+
+// defers reports whether a server starts only when the agent asks for it. An engine takes all of its tools at once.
+func (s *serverTools) defers(server *mcp.Server) bool {
+	return server.Purpose != "" && !s.cfg.forEngine
 }
 
 // serverLoader returns the load_tools tool, if any server is deferred. Its description spends one line on each such

@@ -81,13 +81,16 @@ func parseRejection(body []byte) *rejection {
 	var fields struct {
 		Type, Message string
 		Code, Param   any
-		Details       json.RawMessage
+		// Detail is where servers that are built on FastAPI put the message.
+		Detail  any
+		Details json.RawMessage
 		// Metadata.Raw is the error that OpenRouter got from the provider behind it.
 		Metadata struct{ Raw json.RawMessage }
 	}
 	if json.Unmarshal(body, &fields) != nil {
 		_ = json.Unmarshal(body, &fields.Message) // If the body is not a JSON string either, it is shown unchanged.
 	}
+	detail, _ := fields.Detail.(string)
 	code, _ := fields.Code.(float64)
 	if code < http.StatusBadRequest || code > 599 {
 		code = 0
@@ -96,7 +99,7 @@ func parseRejection(body []byte) *rejection {
 		status: cmp.Or(int(code), statusOfType[fmt.Sprint(fields.Code)], statusOfType[fields.Type],
 			http.StatusInternalServerError),
 		labels:  fmt.Sprintf("%s %v %v", fields.Type, fields.Code, fields.Param),
-		message: cmp.Or(fields.Message, string(body)),
+		message: cmp.Or(fields.Message, detail, string(body)),
 		wait:    googleWait(fields.Details),
 	}
 	if raw := stringOrJSON(fields.Metadata.Raw); raw != "" {

@@ -50,8 +50,14 @@ func (g *gateway) close() { _ = g.slots.Acquire(context.Background(), maxRequest
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := formats[r.URL.Path]
-	if r.Method != http.MethodPost || !slices.Contains(g.model.Formats, format) {
+	if r.Method != http.MethodPost || format == "" {
 		refuse(w, http.StatusNotFound, fmt.Errorf("the gateway does not serve %s %.100q", r.Method, r.URL.Path))
+		return
+	}
+	if !slices.Contains(g.model.Formats, format) {
+		err := wrongProvider("the engine", format, g.model.Name)
+		g.turns.noteFailure(err)
+		refuse(w, http.StatusNotFound, err)
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))

@@ -62,8 +62,12 @@ func CheckModel(engine, kind, modelName string, formats []string) error {
 	if needed == "" || slices.Contains(formats, needed) {
 		return nil
 	}
+	return wrongProvider("the engine "+engine, needed, modelName)
+}
+
+func wrongProvider(engine, needed, modelName string) error {
 	return fault.Permanent("Use another model or engine, or correct the model's provider in Settings.",
-		"the engine %s needs a model whose provider is %s, which %s is not", engine, needed, modelName)
+		"%s needs a model whose provider is %s, which %s is not", engine, needed, modelName)
 }
 
 func claudeCode(l launch) setup {

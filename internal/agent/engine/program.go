@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -53,8 +54,26 @@ func call[T any](ctx context.Context, p *program, method string, params object) 
 	case <-p.connection.Done():
 		return answer, fmt.Errorf("the engine %s exited: %s", p.name, p.stderr.text())
 	default:
-		return answer, fmt.Errorf("the engine %s failed at %s: %s", p.name, method, untrusted.Line(err.Error(), 1000))
+		return answer, fmt.Errorf("the engine %s failed at %s: %s", p.name, method, untrusted.Line(messageOf(err), 1000))
 	}
+}
+
+// messageOf returns the words of an engine's error, which the protocol's library would print as JSON.
+func messageOf(err error) string {
+	refusal, isRefusal := errors.AsType[*acp.RequestError](err)
+	if !isRefusal {
+		return err.Error()
+	}
+	parts := []string{refusal.Message}
+	var data any
+	_ = json.Unmarshal(refusal.Data, &data) // Many errors have no data.
+	details, _ := data.(map[string]any)
+	for _, detail := range []any{data, details["message"], details["details"], details["error"]} {
+		if text, isText := detail.(string); isText {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, ": ")
 }
 
 type sessionOptions struct {

@@ -43,9 +43,7 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 
 			if fix["install.sh"] != "" { // The second task's own dependencies run its old copy of the script.
 				w.act(second, "retry", nil)
-				assert.Contains(t, w.waitIdle(second, "needs_human").Escalation.Reason, "lacks the fix")
-				w.act(second, "update-branch", nil)
-				updated := w.waitIdle(second, "in_review")
+				updated := w.waitTask(second, func(t apiTask) bool { return t.Phase == "in_review" })
 				assert.True(t, updated.Evidence.Verified)
 				var shown struct {
 					Evidence struct{ Flags []struct{ Kind string } }

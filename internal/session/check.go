@@ -107,7 +107,7 @@ func (s *session) newChecker() *checker {
 
 // resultOfSetup presents a run of the setup steps as a check. A nil failure means that they passed.
 func resultOfSetup(failure *task.SetupFailure) task.CheckResult {
-	result := task.CheckResult{Name: "Setup steps", Source: task.InSandbox, Passed: true, Outcome: "passed"}
+	result := task.CheckResult{Name: task.SetupCheck, Source: task.InSandbox, Passed: true, Outcome: "passed"}
 	if failure != nil {
 		result.Passed = false
 		result.Outcome = "failed"

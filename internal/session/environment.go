@@ -100,6 +100,9 @@ func (s *session) requireLabels(plan *repoconfig.Setup) error {
 	return lackingLabels(plan.RunsOn)
 }
 
+// goesOnAnyway names no agent, because a resumed task may have only its checks left to run.
+const goesOnAnyway = " The task goes on in an incomplete environment."
+
 // reportSetup flags a failed setup on the task, or removes the flag of an earlier failure.
 func (s *session) reportSetup(ctx context.Context) error {
 	failure := s.mask(s.workspace.Failure)
@@ -113,7 +116,7 @@ func (s *session) reportSetup(ctx context.Context) error {
 	progress := store.Progress{Fact: task.SetupFinished{Failure: failure}}
 	if failure != "" {
 		progress.Events = []event.Event{
-			event.New(event.SessionWarning{WarningType: "setup", Message: failure + " The agent starts anyway."}),
+			event.New(event.SessionWarning{WarningType: "setup", Message: failure + goesOnAnyway}),
 		}
 	}
 	return s.save(ctx, progress)

@@ -7,6 +7,9 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
+// SetupCheck is the name under which a run of the setup steps counts as a check.
+const SetupCheck = "Setup steps"
+
 // SetupFailure says why an environment is incomplete.
 type SetupFailure struct {
 	// Cause is a sentence. Output is the log of the step or the service that failed, if there is one.
@@ -33,10 +36,11 @@ func (c *change) askToFixSetup(broken SetupFailure) {
 		return
 	}
 	setupLog := Evidence{Title: "The setup", Text: strings.TrimSpace(broken.Cause + "\n" + broken.Output)}
+	onDefaultBranch := len(c.Pins) > 0 && c.BaseRef == c.Pins[0].Ref
 	escalation := Escalation{
 		Kind: SetupBroken,
 		// Every task on the default branch has this environment. Another base may have broken only its own.
-		Shared:     len(c.Pins) > 0 && c.BaseRef == c.Pins[0].Ref,
+		Shared:     onDefaultBranch,
 		WhatFailed: "The checks failed in a broken environment. " + untrusted.Sentence(broken.Cause),
 		Tried:      []string{"The agent was not asked to revise, because the setup fails without its work too."},
 		Evidence:   append([]Evidence{setupLog}, evidenceOf(c.Verdict.Failures())...),
@@ -49,6 +53,12 @@ func (c *change) askToFixSetup(broken SetupFailure) {
 			untrusted.Sentence(broken.Cause)
 		escalation.NextStep = "Choose “Update branch” on the task's page, " +
 			"which merges the fix and runs the setup and the checks again."
+	}
+	if broken.FixedOnBase && onDefaultBranch && !c.Guest() {
+		escalation.Shared = true
+		escalation.Until = BaseIsMended
+		escalation.BaseCheck = BaseCheck{Base: c.BaseRef, Name: SetupCheck, Source: InSandbox}
+		escalation.NextStep = "Nothing: Handoff merges " + c.BaseRef + " into the task's branch and checks it again."
 	}
 	c.escalate(escalation)
 }

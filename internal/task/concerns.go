@@ -138,7 +138,8 @@ func (f ConcernsRaised) apply(c *change) error {
 
 // remind tells the agent of the concerns.
 func (c *change) remind(concerns []Concern) {
-	paragraphs := []string{"Your work is not committed yet."}
+	// Part of the work may be committed already, as it is after a stop.
+	paragraphs := []string{"Your work needs attention before Handoff can finish it."}
 	for _, concern := range concerns {
 		paragraphs = append(paragraphs, concern.Problem+" "+concern.Advice)
 		if concern.Output != "" {

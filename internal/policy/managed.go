@@ -6,11 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
+)
+
+var (
+	errorPosition = lazyregexp.New(`line \d+, column \d+`)
+	matcherKey    = lazyregexp.New(`"server(Name|Url|Command)"\s*:`)
 )
 
 const (
@@ -46,7 +52,7 @@ func parseManaged(text []byte) managed {
 	file, err := hujson.Parse(slices.Concat(text, []byte("\n")))
 	if err != nil {
 		// The rest of the error may quote a secret.
-		position := regexp.MustCompile(`line \d+, column \d+`).FindString(err.Error())
+		position := errorPosition.FindString(err.Error())
 		return managed{malformed: fmt.Errorf("the text is not JSON (%s)", position)}
 	}
 	file.Standardize()
@@ -79,7 +85,7 @@ func resemblesList(key string, value hujson.Value) bool {
 	if isList && (strings.Contains(name, "mcp") || strings.Contains(name, "server")) {
 		return true
 	}
-	return regexp.MustCompile(`"server(Name|Url|Command)"\s*:`).Match(value.Pack())
+	return matcherKey.Match(value.Pack())
 }
 
 // problem returns why the text must not be saved. A misspelt key does not make stored text malformed, which would

@@ -114,6 +114,15 @@ func TestAStreamSurvivesALostNoticeAndEndsAtSignOut(t *testing.T) {
 	assert.NoError(t, events.lines.Err())
 }
 
+func TestFilesChangedFollowsThePhase(t *testing.T) {
+	s := newSite(t)
+	w := s.startWork("")
+	page := s.listen("/tasks/" + w.ID + "/files/live?threads=0")
+	assert.Regexp(t, `(?s)id="short-head".*still running`, page.htmlUntil("phase working"))
+	s.api("POST", "/api/agents/tasks/"+w.ID+"/stop", "")
+	assert.Contains(t, page.htmlUntil("phase stopped"), `<div id="still-running"></div>`)
+}
+
 func TestTaskPageStreamGoesOnFromWhatThePageShows(t *testing.T) {
 	s := newSite(t)
 	w := s.startWork("")

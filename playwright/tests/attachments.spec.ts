@@ -1,4 +1,4 @@
-import { expect, type Locator } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 import { signIn, test } from "../support/fixtures";
 
 /** Pastes or drops a file, or pastes text if there is no name. */
@@ -15,7 +15,26 @@ async function transfer(target: Locator, how: "paste" | "drop", content: string,
   );
 }
 
-test("files are chosen, pasted and dropped, outlast a refusal, and show on the task", async ({ page, startDemo }) => {
+/** Counts the unsent files that the browser holds. */
+function storedFiles(page: Page): Promise<number> {
+  return page.evaluate(async () => {
+    const resultOf = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => {
+        request.onsuccess = () => {
+          resolve(request.result);
+        };
+      });
+    const database = await resultOf(indexedDB.open("draft files"));
+    const counting = database.transaction("files").objectStore("files").count();
+    database.close();
+    return resultOf(counting);
+  });
+}
+
+test("files are chosen, pasted and dropped, outlast a reload and a refusal, and show on the task", async ({
+  page,
+  startDemo,
+}) => {
   const demo = await startDemo();
   await signIn(page, demo.signInLink);
   await page.goto(`${demo.url}/tasks/new`);
@@ -32,6 +51,12 @@ test("files are chosen, pasted and dropped, outlast a refusal, and show on the t
   await expect(page.getByRole("alert")).toContainText("huge.bin is larger than 10 MB");
   await transfer(prompt, "paste", "line\n".repeat(20_000));
   await transfer(page.getByRole("heading", { name: "New task" }), "drop", "<script>alert(1)</script>", "page.html");
+  await expect(waiting).toContainText(["form.png", "bomb.gif", "pasted-text.txt", "page.html"]);
+  await expect(waiting.first().locator("canvas")).toBeVisible();
+
+  await expect(page.locator(".attach [aria-busy]")).toHaveCount(0);
+  await page.getByRole("link", { name: "Queue" }).click();
+  await page.goto(`${demo.url}/tasks/new`);
   await expect(waiting).toContainText(["form.png", "bomb.gif", "pasted-text.txt", "page.html"]);
   await expect(waiting.first().locator("canvas")).toBeVisible();
 
@@ -56,4 +81,20 @@ test("files are chosen, pasted and dropped, outlast a refusal, and show on the t
   await expect(page.locator("#activity").getByRole("link", { name: "app.log" })).toBeVisible();
   await expect(message).toBeEmpty();
   await expect(waiting).toHaveCount(0);
+  await expect.poll(() => storedFiles(page)).toBe(0);
+
+  const attachDraft = async () => {
+    await transfer(message, "paste", "draft", "draft.log");
+    await expect.poll(() => storedFiles(page)).toBe(1);
+    await page.reload();
+    await expect(waiting).toContainText(["draft.log"]);
+  };
+  await attachDraft();
+  await page.getByRole("button", { name: "Discard" }).click();
+  await expect(page.getByRole("button", { name: "Discard" })).toBeHidden();
+  await expect.poll(() => storedFiles(page)).toBe(0);
+  await attachDraft();
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page).toHaveURL(/login/);
+  await expect.poll(() => page.evaluate(() => indexedDB.databases())).toEqual([]);
 });

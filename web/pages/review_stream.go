@@ -20,18 +20,20 @@ func (v filesView) Stream() string {
 	return "/tasks/" + v.State.ID + "/files/live?" + query.Encode()
 }
 
-// filesUpdate brings the threads on "Files changed" up to date, and names what only a reload can show.
+// filesUpdate brings the heading and the threads on "Files changed" up to date, and names what only a reload can show.
 type filesUpdate struct {
 	filesView
 	FilesMoved bool
 	NewThreads int
 }
 
-// threadsState is what the threads on a page depend on. It is much cheaper to read than the diff.
-type threadsState struct {
+// filesState is what the heading and the threads on a page depend on. It is much cheaper to read than the diff.
+type filesState struct {
 	threads thread.List
 	phase   task.Phase
 	commit  string
+	// doubt is why the commit is not verified.
+	doubt string
 }
 
 func (h *reviewHandlers) streamFiles(c *gin.Context) error {
@@ -40,9 +42,9 @@ func (h *reviewHandlers) streamFiles(c *gin.Context) error {
 		return err
 	}
 	patch := newPatcher(h.html)
-	var shown threadsState
+	var shown filesState
 	return h.streams.ServeTopic(c, c.Param("id"), func(bool) error {
-		current, err := h.threadsStateOf(c)
+		current, err := h.filesStateOf(c)
 		if err != nil || reflect.DeepEqual(current, shown) {
 			return err
 		}
@@ -65,11 +67,11 @@ func (h *reviewHandlers) streamFiles(c *gin.Context) error {
 	})
 }
 
-func (h *reviewHandlers) threadsStateOf(c *gin.Context) (threadsState, error) {
+func (h *reviewHandlers) filesStateOf(c *gin.Context) (filesState, error) {
 	t, err := h.store.Task(c.Request.Context(), c.Param("id"))
 	if err != nil {
-		return threadsState{}, err
+		return filesState{}, err
 	}
 	threads, err := h.store.Threads(c.Request.Context(), t.ID)
-	return threadsState{threads: threads, phase: t.Phase, commit: t.HeadSHA}, err
+	return filesState{threads: threads, phase: t.Phase, commit: t.HeadSHA, doubt: t.WhyNotVerified()}, err
 }

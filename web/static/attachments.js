@@ -1,3 +1,5 @@
+import { loadFile, storeFile } from "./draft_files.js";
+import { draftFilesOf, randomKey, saveDraftFiles } from "./drafts.js";
 import { sendWithFiles } from "./upload.js";
 
 /** @type {WeakMap<Element, Tray>} */
@@ -27,6 +29,9 @@ export function acceptAttachments() {
   });
   document.addEventListener("submit", (event) => {
     trayOf(event.target)?.send(event);
+  });
+  document.addEventListener("draftfiles", ({ target }) => {
+    trayOf(target)?.showDraft();
   });
   acceptDrops();
 }
@@ -61,8 +66,20 @@ function trayOf(target) {
 
 /** The files that wait to be sent with one form. */
 class Tray {
-  /** @type {File[]} */
-  files = [];
+  /**
+   * The files that are shown, by their IDs in the form's draft.
+   * @type {Map<string, {file: File, item: Element}>}
+   */
+  shown = new Map();
+  /**
+   * Set while the draft's files are being read.
+   * @type {Promise<void> | undefined}
+   */
+  loading;
+
+  get files() {
+    return [...this.shown.values()].map(({ file }) => file);
+  }
 
   /**
    * @param {HTMLFormElement} form
@@ -99,11 +116,10 @@ class Tray {
     for (const file of files) {
       if (file.size > this.maxBytes) {
         problems.add(`${file.name} is larger than ${String(this.maxBytes >> 20)} MB, so it was not attached.`);
-      } else if (this.files.length >= this.maxFiles) {
+      } else if (draftFilesOf(this.form).length >= this.maxFiles) {
         problems.add(`Only ${String(this.maxFiles)} files can be sent at once, so the others were not attached.`);
       } else {
-        this.files.push(file);
-        this.control.querySelector(".files")?.append(this.itemOf(file));
+        this.keep(file);
       }
     }
     this.showRefusal([...problems].join(" "));
@@ -111,21 +127,71 @@ class Tray {
   }
 
   /** @param {File} file */
-  itemOf(file) {
+  keep(file) {
+    const id = randomKey();
+    const item = this.show(id, file);
+    saveDraftFiles(this.form, [...draftFilesOf(this.form), { id, name: file.name }]);
+    item.ariaBusy = "true";
+    void storeFile(id, file)
+      .catch(() => {
+        this.showRefusal(`The browser could not store ${file.name}, so send it before you leave this page.`);
+      })
+      .finally(() => (item.ariaBusy = null));
+  }
+
+  /** @param {string} id */
+  drop(id) {
+    this.shown.get(id)?.item.remove();
+    this.shown.delete(id);
+    const others = draftFilesOf(this.form).filter((other) => other.id !== id);
+    saveDraftFiles(this.form, others);
+  }
+
+  /** Shows the files of the form's draft, and no others. */
+  showDraft() {
+    const wanted = draftFilesOf(this.form);
+    if (wanted.length + this.shown.size === 0) return;
+    for (const id of this.shown.keys()) if (!wanted.some((kept) => kept.id === id)) this.drop(id);
+    const loading = Promise.all(wanted.map(({ id }) => loadFile(id))).then((files) => {
+      if (this.loading !== loading) return;
+      this.loading = undefined;
+      const lost = [];
+      for (const [index, { id, name }] of wanted.entries()) {
+        const file = files[index];
+        if (this.shown.has(id) || !draftFilesOf(this.form).some((kept) => kept.id === id)) continue;
+        if (file) {
+          this.show(id, file);
+        } else {
+          lost.push(name);
+          this.drop(id);
+        }
+      }
+      if (lost.length > 0) this.showRefusal(`The browser no longer has ${lost.join(", ")}. Attach that again.`);
+      this.update();
+    });
+    this.loading = loading;
+  }
+
+  /**
+   * @param {string} id
+   * @param {File} file
+   */
+  show(id, file) {
     const item = document.createElement("li");
     const remove = element("button", "×");
     remove.type = "button";
     remove.className = "plain";
     remove.ariaLabel = `Remove ${file.name}`;
     remove.addEventListener("click", () => {
-      this.files = this.files.filter((other) => other !== file);
-      item.remove();
+      this.drop(id);
       this.showRefusal("");
       this.update();
       this.control.querySelector("input")?.focus();
     });
     item.append(element("span", file.name), element("small", sizeOf(file)), remove);
     if (isImage(file)) void addPreview(item, file);
+    this.shown.set(id, { file, item });
+    this.control.querySelector(".files")?.append(item);
     return item;
   }
 
@@ -143,10 +209,16 @@ class Tray {
   }
 
   /**
-   * Sends a form that has files without leaving the page, since a new page could not have them in it again.
+   * Sends a form that has files without leaving the page, so that it can show the progress.
    * @param {SubmitEvent} event
    */
   send(event) {
+    if (this.loading && !event.defaultPrevented) {
+      event.preventDefault();
+      void this.loading.then(() => {
+        this.form.requestSubmit(event.submitter);
+      });
+    }
     if (this.files.length === 0 || event.defaultPrevented) return;
     event.preventDefault();
     if (this.form.ariaBusy) return;

@@ -1,5 +1,6 @@
 // Keeps what is entered in any form until the server has accepted it. Drafts belong to one tab and one person.
 
+import { dropAllFiles, dropUnusedFiles } from "./draft_files.js";
 import { isKeepable, isPosted, isUnedited, readField, writeField } from "./fields.js";
 
 /**
@@ -7,10 +8,13 @@ import { isKeepable, isPosted, isUnedited, readField, writeField } from "./field
  * @property {string} once The key to send with it. The server acts only once on the same key and content.
  * @property {Record<string, {values: string[], seen: string}>} fields The edited fields. seen identifies the stored
  *   value that the edit started from.
+ * @property {DraftFile[]} [files]
  * @property {string} page
- * @property {string} [goesTo] The ID of the box that takes the text if the form disappears.
+ * @property {string} [goesTo] The ID of the box that takes the draft if the form disappears.
  * @property {boolean} [sent]
  */
+
+/** @typedef {{id: string, name: string}} DraftFile */
 
 const prefix = "draft ";
 /** Where the key of the form that was sent last is stored. */
@@ -32,6 +36,7 @@ export function keepDrafts() {
     forgetAccepted();
     for (const form of document.forms) if (restore(form)) offerToDiscard(form);
     rescueOrphans(() => true);
+    tidyFiles();
   };
   saveEarlyTyping();
   restoreAll();
@@ -49,14 +54,18 @@ export function keepDrafts() {
     });
   }
   document.addEventListener("reset", ({ target }) => {
-    if (isPosted(target)) sessionStorage.removeItem(keyOf(target));
+    if (!isPosted(target)) return;
+    sessionStorage.removeItem(keyOf(target));
+    announceFiles(target);
   });
   addEventListener("submit", ({ target, defaultPrevented }) => {
     if (defaultPrevented || !isPosted(target) || !target.querySelector("[name=csrf]")) return;
     target.querySelector("[name=once]")?.remove();
     const value = markSent(target);
     target.append(Object.assign(document.createElement("input"), { type: "hidden", name: "once", value }));
-    if (target.id === "sign-out") sessionStorage.clear();
+    if (target.id !== "sign-out") return;
+    sessionStorage.clear();
+    dropAllFiles();
   });
 }
 
@@ -80,6 +89,34 @@ export function draftOf(form, name) {
   return load(keyOf(form))?.fields[name]?.values[0];
 }
 
+/** @param {HTMLFormElement} form */
+export function draftFilesOf(form) {
+  return load(keyOf(form))?.files ?? [];
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {DraftFile[]} files
+ */
+export function saveDraftFiles(form, files) {
+  store(keyOf(form), newDraft(form, load(keyOf(form))?.fields ?? {}, files));
+  tidyFiles();
+}
+
+/**
+ * Tells the form's control for attachments that the draft's files may differ from those that it shows.
+ * @param {HTMLFormElement} form
+ */
+function announceFiles(form) {
+  form.dispatchEvent(new Event("draftfiles", { bubbles: true }));
+}
+
+function tidyFiles() {
+  if (!document.body.dataset.visitor) return; // A person whose sign-in has expired still has their drafts.
+  const named = allDrafts().flatMap(({ draft }) => draft.files?.map(({ id }) => id) ?? []);
+  dropUnusedFiles(named).catch(() => undefined); // The next page tries again.
+}
+
 /** On a slow network, a person can start typing before this script has loaded. */
 function saveEarlyTyping() {
   const control = document.activeElement;
@@ -88,7 +125,7 @@ function saveEarlyTyping() {
   if (!load(keyOf(control.form))) save(control.form, control.name);
 }
 
-function randomKey() {
+export function randomKey() {
   return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
@@ -113,7 +150,7 @@ function load(key) {
  * @param {Draft} draft
  */
 function store(key, draft) {
-  if (Object.keys(draft.fields).length === 0) sessionStorage.removeItem(key);
+  if (Object.keys(draft.fields).length === 0 && !draft.files?.length) sessionStorage.removeItem(key);
   else sessionStorage.setItem(key, JSON.stringify(draft));
 }
 
@@ -168,7 +205,17 @@ function save(form, edited) {
     names.map((name) => [name, { values: readField(form, name), seen: startOf(name) }]),
   );
   if (JSON.stringify(fields) === JSON.stringify(before?.fields)) return;
-  store(keyOf(form), { once: randomKey(), fields, page: location.pathname, goesTo: form.dataset.textGoesTo ?? "" });
+  store(keyOf(form), newDraft(form, fields, before?.files ?? []));
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {Draft["fields"]} fields
+ * @param {DraftFile[]} files
+ * @returns {Draft}
+ */
+function newDraft(form, fields, files) {
+  return { once: randomKey(), fields, files, page: location.pathname, goesTo: form.dataset.textGoesTo ?? "" };
 }
 
 /**
@@ -177,6 +224,7 @@ function save(form, edited) {
  */
 function restore(form) {
   current.add(form);
+  announceFiles(form);
   const draft = isPosted(form) ? load(keyOf(form)) : null;
   if (!draft) return false;
   if (wasRefused(form)) {
@@ -211,7 +259,7 @@ function offerToDiscard(form) {
 }
 
 /**
- * Moves the text of a form that has left the page, such as a question that a colleague has answered, to another box.
+ * Moves the draft of a form that has left the page, such as a question that a colleague has answered, to another box.
  * @param {(draft: Draft) => boolean} wanted
  */
 function rescueOrphans(wanted) {
@@ -224,5 +272,8 @@ function rescueOrphans(wanted) {
     box.value = [...new Set([box.value, ...texts])].filter(Boolean).join("\n\n");
     box.defaultValue = ""; // The server may have put the same text there, and it is still a draft.
     save(box.form, box.name);
+    if (!draft.files?.length) continue;
+    saveDraftFiles(box.form, [...draftFilesOf(box.form), ...draft.files]);
+    announceFiles(box.form);
   }
 }

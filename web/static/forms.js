@@ -92,10 +92,11 @@ function confirmFirst() {
 }
 
 /**
- * Reports whether the page has typed text that the form will not send.
+ * Reports whether the page has typed text or files that the form will not send.
  * @param {HTMLFormElement | null} form
  */
 function hasUnsentText(form) {
+  if ([...document.querySelectorAll(".attach .files li")].some((file) => !form?.contains(file))) return true;
   return [...document.querySelectorAll("textarea")].some(
     (box) => box.form !== form && box.value.trim() !== "" && box.value !== box.defaultValue,
   );

@@ -32,7 +32,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	}{
 		{"/api/agents/repos/acme/unknown/tasks", object{"prompt": "x"}, "acme/unknown"},
 		{tasks, object{"prompt": " \u200b"}, "prompt is empty"},
-		{tasks, object{"prompt": strings.Repeat("語", 65537)}, "65536"},
+		{tasks, object{"prompt": strings.Repeat("語", 4<<20)}, "larger than 10 MB"},
 		{tasks, object{"prompt": "x", "base_ref": "--upload-pack=id"}, "not a valid branch name"},
 		{tasks, object{"prompt": "x", "model": "https://example.com"}, "no model is named"},
 		{"/api/repos", object{"name": "acme/missing"}, "acme/missing"},

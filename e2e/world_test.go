@@ -107,6 +107,10 @@ func (w *world) call(method, path string, body any) (int, []byte) {
 	if repo, isObject := body.(object); isObject && path == "/api/repos" && repo["enabled_tools"] == nil {
 		repo["enabled_tools"] = object{"copilot_code_review": false}
 	}
+	// A baseline would take a slot and run the setup steps and the checks, which many tests count.
+	if repo, isObject := body.(object); isObject && path == "/api/repos" && repo["baseline"] == nil {
+		repo["baseline"] = false
+	}
 	var encoded []byte
 	if body != nil {
 		encoded, _ = json.Marshal(body)

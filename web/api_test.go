@@ -74,7 +74,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"POST " + submitPath, `{"prompt": " "}`, 422, "empty", "prompt"},
 		{"POST " + submitPath, `{}`, 422, "prompt", ""},
 		{"POST " + submitPath, `{"prompt": 1}`, 422, "expected string", "prompt"},
-		{"POST " + submitPath, `{"prompt": "` + strings.Repeat("é", 65537) + `"}`, 422, "the limit is 65536", "prompt"},
+		{"POST " + submitPath, `{"prompt": "` + strings.Repeat("é", 6<<20) + `"}`, 422, "larger than 10 MB", "prompt"},
 		{"POST " + submitPath, `{"prompt": "x", "head_ref": "a..b"}`, 422, "not a valid branch name", "head_ref"},
 		{
 			"POST " + submitPath, `{"prompt": "x", "custom_agent": "` + strings.Repeat("a", 201) + `"}`, 422,
@@ -226,6 +226,29 @@ func standInRepository(t *testing.T) (*githubtest.Server, *githubtest.Repo) {
 	})
 	require.NoError(t, err)
 	return hub, repo
+}
+
+func TestAnAgentForOtherAgentsCannotBeChosen(t *testing.T) {
+	s := newBareSite(t)
+	hub, repo := standInRepository(t)
+	added := fmt.Sprintf(`{"name": %q, "git_url": %q, "git_token": %q}`, repoName, repo.URL+".git", hub.AddUser("bot").Token)
+	require.Equal(t, http.StatusCreated, s.api("POST", "/api/repos", added).status)
+	for _, field := range []string{"custom_agent", "agent"} {
+		assert.Contains(t, s.refused("POST", submitPath, `{"prompt": "x", "`+field+`": "HELPER"}`), "user-invocable")
+	}
+	assert.Equal(t, http.StatusCreated, s.api("POST", submitPath, `{"prompt": "x", "custom_agent": "docs"}`).status)
+}
+
+func TestARuleThatTheDefaultEngineCannotObeyIsRefused(t *testing.T) {
+	s := newSite(t)
+	const repo = "/api/repos/" + repoName
+	s.api("POST", "/api/engines", `{"name": "vendor", "kind": "acp", "command": ["vendor"]}`)
+	require.Equal(t, http.StatusOK, s.api("PATCH", repo, `{"engine": "vendor"}`).status)
+	for _, list := range []string{"deny", "ask"} {
+		assert.Contains(t, s.refused("PATCH", repo, `{"permissions": {"`+list+`": ["shell(rm)"]}}`), "default engine")
+	}
+	assert.Equal(t, http.StatusOK, s.api("PATCH", repo, `{"permissions": {"allow": ["write"]}}`).status)
+	assert.Equal(t, http.StatusOK, s.api("PATCH", repo, `{"engine": "", "permissions": {"deny": ["write"]}}`).status)
 }
 
 func TestRepositorySettingsKeepWhatIsLeftOutAndHideTheToken(t *testing.T) {

@@ -119,6 +119,11 @@ func TestALongPastedTextBecomesAFile(t *testing.T) {
 	assert.Equal(t, "Find the crash", created.Title)
 	assert.Regexp(t, `(?s)^Find the crash.*the attachment message.txt.*Then fix it$`, created.Prompt)
 	assert.Equal(t, pasted, s.page("/tasks/"+created.ID+"/attachments/"+created.Attachments[0].ID))
+
+	long := `{"prompt": "Read this\n` + strings.Repeat("é", 65537) + `"}`
+	for _, path := range []string{submitPath, "/api/agents/tasks/" + s.startWork("").ID + "/messages"} {
+		assert.Contains(t, s.api("POST", path, long).body, `"name":"message.txt"`, path)
+	}
 }
 
 func TestEachWayToWriteToATaskTakesFiles(t *testing.T) {

@@ -81,3 +81,18 @@ func TestThePageOfATaskWithoutAnAgentPromisesNone(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAPIStartsOneBaselineWhichDoesNotHoldUpRemoval(t *testing.T) {
+	s := newBareSite(t)
+	remote := gittest.New(t, map[string]string{"Makefile": "test:\n\ttrue\n"})
+	for fields, want := range map[string]int{`"checks": [{"run": "make"}]`: 1, `"baseline": false`: 0} {
+		for range 2 {
+			added := s.api("POST", "/api/repos", `{"name": "acme/app", "git_url": "`+remote.Dir+`", `+fields+`}`)
+			require.Equal(t, http.StatusCreated, added.status, added.body)
+		}
+		tasks, err := s.Store.Tasks(t.Context(), store.TaskFilter{Repo: "acme/app", Lane: task.NoLane})
+		require.NoError(t, err)
+		assert.Len(t, tasks, want)
+		require.Equal(t, http.StatusNoContent, s.api("DELETE", "/api/repos/acme/app", "").status)
+	}
+}

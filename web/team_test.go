@@ -68,7 +68,7 @@ func (m *team) addRepo(name string) *githubtest.Repo {
 	repo, err := m.hub.AddRepo(githubtest.RepoConfig{Name: name, Files: map[string]string{"README.md": "Hello"}})
 	require.NoError(m.t, err)
 	m.hub.Apps()[0].Install(repo)
-	got := m.api("POST", "/api/repos", `{"name": "`+name+`"}`)
+	got := m.api("POST", "/api/repos", `{"name": "`+name+`", "baseline": false}`)
 	require.Equal(m.t, http.StatusCreated, got.status, got.body)
 	return repo
 }

@@ -83,8 +83,8 @@ func populate(ctx context.Context, o options, dir string, handoff *handoffProces
 		}
 		repository := map[string]any{
 			"name": sampleName, "checks": sampleChecks, "permissions": samplePermissions,
-			// An empty demo is for tests of other things, which a finding would only disturb.
-			"enabled_tools": map[string]bool{task.SecondOpinion: o.tasks},
+			// An empty demo is for tests of other things, which a finding or a baseline would only disturb.
+			"enabled_tools": map[string]bool{task.SecondOpinion: o.tasks}, "baseline": o.tasks,
 		}
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
 			return err

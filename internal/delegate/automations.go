@@ -132,7 +132,7 @@ func (s *Automations) RemoveAutomation(ctx context.Context, repo, id string) err
 }
 
 func (s *Automations) draftOf(ctx context.Context, by store.User, a store.Automation) (task.Task, error) {
-	if err := CheckLength("prompt", a.Prompt); err != nil { // An automation cannot keep an attachment.
+	if err := checkLength("prompt", a.Prompt); err != nil { // An automation cannot keep an attachment.
 		return task.Task{}, err
 	}
 	draft, _, err := s.Tasks.draft(ctx, by, Submission{

@@ -19,8 +19,8 @@ const (
 
 func lengthOf(text string) int { return utf8.RuneCountInString(text) - strings.Count(text, "\r\n") }
 
-// CheckLength refuses a text that is too long. It is for programs, which can decide what to attach instead.
-func CheckLength(field, text string) error {
+// checkLength refuses a text that is too long, where no attachment can hold it.
+func checkLength(field, text string) error {
 	if length := lengthOf(text); length > MaxPromptLength {
 		return refuse.Input(field, "The %s has %d characters, and the limit is %d. "+
 			"Put long material in a file, and attach or name the file.", field, length, MaxPromptLength)

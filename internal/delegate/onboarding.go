@@ -59,8 +59,7 @@ func (s *Tasks) Baseline(ctx context.Context, name string) (*task.Task, error) {
 	return &newest[0], err
 }
 
-// Onboard gives a new repository its suggested checks, unless it has checks, and starts its baseline. If the setup
-// steps have services, or need an image that nobody has chosen, it starts nothing, so that no image is pulled unasked.
+// Onboard gives a new repository its suggested checks, unless it has checks, and starts its first baseline.
 func (s *Tasks) Onboard(ctx context.Context, by store.User, repo store.Repository) error {
 	reading, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
 	defer cancel()
@@ -73,6 +72,14 @@ func (s *Tasks) Onboard(ctx context.Context, by store.User, repo store.Repositor
 			return err
 		}
 	}
+	return s.StartFirstBaseline(ctx, by, repo)
+}
+
+// StartFirstBaseline starts the baseline of a new repository. If the setup steps have services, or need an image that
+// nobody has chosen, it starts nothing, so that no image is pulled unasked.
+func (s *Tasks) StartFirstBaseline(ctx context.Context, by store.User, repo store.Repository) error {
+	reading, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
+	defer cancel()
 	plan, err := s.Repositories.Setup(reading, repo.Name)
 	if err != nil || plan != nil && len(plan.Services) > 0 {
 		return err

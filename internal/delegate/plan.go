@@ -28,7 +28,7 @@ func (s *Tasks) EditPlan(ctx context.Context, by store.User, id string, revision
 	if err != nil {
 		return t, err
 	}
-	if err := CheckLength("text", text); err != nil {
+	if err := checkLength("text", text); err != nil {
 		return t, err
 	}
 	text = Typed(text, mask)

@@ -39,7 +39,7 @@ func (s *Store) DeleteTask(ctx context.Context, id string) (t task.Task, err err
 
 // deleteTask deletes a locked task, or returns task.ErrStale if it is running.
 func (tx *transaction) deleteTask(t task.Task) error {
-	if t.Phase.Running() {
+	if t.Phase.Running() && !t.IsBaseline() { // A baseline has no work to lose, and nobody may have asked for it.
 		return task.ErrStale
 	}
 	steps := []func(task.Task) error{

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -128,7 +130,8 @@ func (r RepositorySettings) change() admin.RepositoryChange {
 }
 
 type newRepository struct {
-	Name string `json:"name" doc:"owner/repo"`
+	Name     string `json:"name" doc:"owner/repo"`
+	Baseline *bool  `json:"baseline,omitempty" doc:"False keeps a new repository's setup steps and checks from running now"`
 	RepositorySettings
 }
 
@@ -233,24 +236,7 @@ func (h *handlers) routeRepositoryAPI(api huma.API) {
 			return repositoryList{httpx.ListOf(repos, repositoryOf)}, err
 		})
 	register(api, operation("POST /api/repos", httpx.AdminOnly, http.StatusCreated, "Enable a repository"),
-		func(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
-			if enabled := in.Body.Enabled; enabled != nil && !*enabled {
-				return repository{}, &refuse.InputError{
-					Field:   "enabled",
-					Message: "POST enables a repository. To switch one off, use PATCH.",
-				}
-			}
-			repo, err := h.repositories.EnableRepository(ctx, httpx.VisitorIn(ctx).User, in.Body.Name, in.Body.change())
-			if err != nil {
-				return repository{}, err
-			}
-			described, err := h.describeRepository(ctx, repo, in.Body.RepositorySettings)
-			if err != nil {
-				return described, err
-			}
-			described.Warnings = admin.Probe(ctx, h.settings, repo)
-			return h.withSuggestions(ctx, described), nil
-		})
+		h.addRepository)
 	register(api, operation("GET /api/repos/{owner}/{repo}/suggested-checks", httpx.RepoAdmin, http.StatusOK,
 		"Suggest checks for a repository"),
 		h.suggestChecks)
@@ -314,4 +300,32 @@ func (h *handlers) importCopilotSettings(ctx context.Context, in *RepositoryPath
 	described, err := h.describeRepository(ctx, repo, RepositorySettings{})
 	described.MCPNotes = notes
 	return described, err
+}
+
+func (h *handlers) addRepository(ctx context.Context, in *struct{ Body newRepository }) (repository, error) {
+	if enabled := in.Body.Enabled; enabled != nil && !*enabled {
+		return repository{}, refuse.Input("enabled", "POST enables a repository. To switch one off, use PATCH.")
+	}
+	by := httpx.VisitorIn(ctx).User
+	_, lookup := h.repositories.Repository(ctx, in.Body.Name)
+	repo, err := h.repositories.EnableRepository(ctx, by, in.Body.Name, in.Body.change())
+	if err != nil {
+		return repository{}, err
+	}
+	described, err := h.describeRepository(ctx, repo, in.Body.RepositorySettings)
+	if err != nil {
+		return described, err
+	}
+	described.Warnings = admin.Probe(ctx, h.settings, repo)
+	// Suggestions and the baseline both wait for the first fetch, and share one limit on that.
+	reading, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
+	defer cancel()
+	described = h.withSuggestions(reading, described)
+	wantsBaseline := in.Body.Baseline == nil || *in.Body.Baseline
+	if errors.Is(lookup, store.ErrNotFound) && wantsBaseline && reading.Err() == nil {
+		if err := h.tasks.StartFirstBaseline(ctx, by, repo); err != nil {
+			slog.Warn("preparing a new repository failed", "repo", repo.Name, "error", err)
+		}
+	}
+	return described, nil
 }

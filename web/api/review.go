@@ -8,7 +8,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/handoff/handoff/internal/delegate"
 	"github.com/handoff/handoff/internal/review"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -206,9 +205,6 @@ func withNote(
 	return func(ctx context.Context, in *noteInput) (task.Task, error) {
 		if in.Body == nil {
 			in.Body = &reviewNote{}
-		}
-		if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
-			return task.Task{}, err
 		}
 		note := review.Note{Text: in.Body.Prompt, Uploads: in.Body.Attachments, Commit: in.Body.Commit}
 		return send(ctx, httpx.VisitorIn(ctx).User, in.ID, note)

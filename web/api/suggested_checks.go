@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/handoff/handoff/internal/admin"
 	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -31,8 +30,6 @@ func suggestionOf(s evidence.Suggestion) suggestedCheck {
 // withSuggestions adds the images and the checks that a repository that was just enabled lacks. A slow or failed fetch
 // only leaves them out, because enabling has already succeeded.
 func (h *handlers) withSuggestions(ctx context.Context, repo repository) repository {
-	ctx, cancel := context.WithTimeout(ctx, admin.SuggestionWait)
-	defer cancel()
 	repo.SuggestedImages, _ = h.offerImage(ctx, repo.Name)
 	if len(repo.Checks) > 0 {
 		return repo

@@ -109,9 +109,6 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 			TaskPath
 			Body message
 		}) (task.Task, error) {
-			if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
-				return task.Task{}, err
-			}
 			return h.tasks.SendMessage(ctx, httpx.VisitorIn(ctx).User, in.ID, in.Body.Prompt, in.Body.Attachments...)
 		})
 	registerTask(h, api,
@@ -120,9 +117,6 @@ func (h *handlers) routeTaskAPI(api huma.API) {
 			TaskPath
 			Body questionReply
 		}) (task.Task, error) {
-			if err := delegate.CheckLength("answer", in.Body.Text); err != nil {
-				return task.Task{}, err
-			}
 			return h.tasks.Answer(ctx, httpx.VisitorIn(ctx).User, in.ID, delegate.Reply{
 				QuestionID:  in.Body.QuestionID,
 				Approve:     in.Body.Approve,
@@ -212,9 +206,6 @@ func (h *handlers) submitFromAPI(ctx context.Context, in *struct {
 			Message: "A task cannot bring its own provider, which could send " +
 				"the repository's code to any address. Pick a model that an admin has added in Settings, with model.",
 		}
-	}
-	if err := delegate.CheckLength("prompt", in.Body.Prompt); err != nil {
-		return task.Task{}, err
 	}
 	options, err := in.Body.encode()
 	if err != nil {

@@ -4,15 +4,20 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/handoff/handoff/internal/attachment"
 	"github.com/handoff/handoff/internal/model/modeltest"
 )
 
-const soakRounds = 60
+const (
+	soakRounds = 60
+	diskUsage  = "Filesystem  Size  Used Avail Use% Mounted on\n/dev/sdb1   500G  487G   13G  98% /backups\n"
+)
 
 // backlogTask is a task that someone on the team submits, with what people do to it once it is idle.
 type backlogTask struct {
 	scenario
 	repo, by  string
+	files     []attachment.Upload
 	planFirst bool
 	// endless means that the task keeps running, so the demo waits only for it to start.
 	endless bool
@@ -20,11 +25,22 @@ type backlogTask struct {
 }
 
 // action is an API call that a person makes on a task, such as "claim".
-type action struct{ by, verb string }
+type action struct {
+	by, verb string
+	// fields are sent in addition to the commit.
+	fields map[string]any
+}
 
 // backlog returns the tasks that fill the queue, in addition to the sample scenarios.
 func backlog() []backlogTask {
-	merged := []action{{reviewer, "claim"}, {reviewer, "approve"}, {reviewer, "ready"}, {reviewer, "merge"}}
+	var merged []action
+	for _, verb := range []string{"claim", "approve", "ready", "merge"} {
+		merged = append(merged, action{by: reviewer, verb: verb})
+	}
+	commented := []action{
+		{by: reviewer, verb: "comments", fields: map[string]any{"path": "style.css", "line": 7, "body": darkModeComment}},
+		{by: reviewer, verb: "send-comments"},
+	}
 	return []backlogTask{
 		{repo: websiteName, by: developer, then: merged, scenario: oneEdit("Fix the typo on the home page",
 			"index.html", "comands", "commands", "The introduction now says “commands”.")},
@@ -34,29 +50,33 @@ func backlog() []backlogTask {
 		{
 			repo: backupsName,
 			by:   developer,
-			then: []action{{maintainer, "approve"}, {maintainer, "merge"}},
+			then: []action{{by: maintainer, verb: "approve"}, {by: maintainer, verb: "merge"}},
 			scenario: oneEdit("Show how to call expired",
 				"README.md", "delete.\n", "delete.\n\n    ls /backups | bin/expired\n", "The README has an example."),
 		},
 		{
 			repo: websiteName,
 			by:   developer,
-			then: []action{{reviewer, "close-pull-request"}},
+			then: []action{{by: reviewer, verb: "close-pull-request"}},
 			scenario: oneEdit("Let text fill the whole window",
 				"style.css", "  max-width: 40em;\n", "", "Lines have no limit on their length."),
 		},
 		{
 			repo: websiteName,
 			by:   maintainer,
-			then: []action{{reviewer, "claim"}, {reviewer, "approve"}},
+			then: []action{{by: reviewer, verb: "claim"}, {by: reviewer, verb: "approve"}},
 			scenario: oneEdit("Install without root",
 				"install.html", "/usr/local", "~/.local", "The page now names a folder that every user can write to."),
 		},
-		{repo: websiteName, by: developer, scenario: oneEdit("Raise the contrast of body text",
-			"style.css", "#999", "#333", "Text is now dark grey instead of light grey.")},
-		{repo: websiteName, by: reviewer, scenario: oneEdit("Follow the reader's dark mode", "style.css", "body {",
-			":root {\n  color-scheme: light dark;\n}\n\nbody {", "The browser now picks the background.")},
-		{repo: backupsName, by: developer, then: []action{{maintainer, "claim"}}, scenario: deletedTest()},
+		{repo: websiteName, by: developer, scenario: higherContrast()},
+		{repo: websiteName, by: developer, then: commented, scenario: darkMode()},
+		{
+			repo:     backupsName,
+			by:       developer,
+			files:    []attachment.Upload{{Name: "df.txt", Data: []byte(diskUsage)}},
+			then:     []action{{by: maintainer, verb: "claim"}},
+			scenario: deletedTest(),
+		},
 		{repo: websiteName, by: maintainer, planFirst: true, scenario: planned()},
 		{repo: sampleName, by: maintainer, scenario: releaseScenario()},
 		{repo: backupsName, by: reviewer, endless: true, scenario: soakTest("Try expired on ever longer lists")},
@@ -64,7 +84,7 @@ func backlog() []backlogTask {
 			repo:     backupsName,
 			by:       maintainer,
 			endless:  true,
-			then:     []action{{maintainer, "stop"}},
+			then:     []action{{by: maintainer, verb: "stop"}},
 			scenario: soakTest("Measure how a year of backups is pruned"),
 		},
 	}

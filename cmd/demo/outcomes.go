@@ -11,6 +11,14 @@ import (
 
 const pollInterval = 200 * time.Millisecond
 
+const tour = `These tasks show more:
+    slugify leaves punctuation in its output   The second opinion's finding, on its line
+    Follow the reader's dark mode              A review thread, and the fact that the agent learned from it
+    Raise the contrast of body text            Pictures before and after, if Chromium and Python are installed
+    Keep three backups instead of seven        An attachment, and a deleted test that Handoff caught
+
+`
+
 func startScenarios(ctx context.Context, requester *client, fakes *standIns) error {
 	for _, s := range unattendedScenarios() {
 		var err error
@@ -80,6 +88,7 @@ func reportOutcomes(ctx context.Context, handoff *handoffProcess) error {
 			}
 		}
 	}
+	fmt.Print(tour)
 	fmt.Printf("To review and merge, sign out and choose Sign in with GitHub, as %s.\n\n", reviewer)
 	fmt.Println("The queue is filled. The demo runs until Ctrl-C.")
 	return nil

@@ -12,8 +12,8 @@ const (
 	backupsName = "ops/backups"
 )
 
-// addTeamSetup adds what a team would have besides the sample repository: code owners, two more repositories and an
-// automation.
+// addTeamSetup adds what a team would have besides the sample repository: code owners, two more repositories, a
+// fact in memory and an automation.
 func addTeamSetup(ctx context.Context, handoff *handoffProcess, fakes *standIns) error {
 	owners := map[string]string{".github/CODEOWNERS": "/bin/ @demo/commands\n/data/ @" + maintainer + "\n"}
 	if _, err := fakes.repo.Commit(fakes.maintainer, "main", "Name the code owners", owners); err != nil {
@@ -35,6 +35,9 @@ func addTeamSetup(ctx context.Context, handoff *handoffProcess, fakes *standIns)
 		if err := handoff.call(ctx, "POST", "/api/repos", repository, nil); err != nil {
 			return err
 		}
+	}
+	if err := handoff.call(ctx, "POST", "/api/repos/"+websiteName+"/memories", knownFact, nil); err != nil {
+		return err
 	}
 	return handoff.call(ctx, "POST", "/api/repos/"+sampleName+"/automations", map[string]any{
 		"name": "Weekly README check", "prompt": "Compare the README with the commands in bin, and correct it.",

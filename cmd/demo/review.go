@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/handoff/handoff/internal/task"
@@ -15,6 +16,7 @@ func (people team) runBacklog(ctx context.Context, tasks []backlogTask) error {
 		submission := map[string]any{
 			"prompt":              c.prompt(),
 			"custom_agent":        c.agent,
+			"attachments":         c.files,
 			"plan_first":          c.planFirst,
 			"create_pull_request": c.repo != backupsName,
 		}
@@ -50,7 +52,9 @@ func (people team) actOn(ctx context.Context, c backlogTask, path string) error 
 	for _, a := range c.then {
 		var body any
 		if a.verb != "claim" && a.verb != "stop" {
-			body = map[string]string{"commit": state.HeadSHA}
+			fields := map[string]any{"commit": state.HeadSHA}
+			maps.Copy(fields, a.fields)
+			body = fields
 		}
 		if err := people[a.by].call(ctx, "POST", path+"/"+a.verb, body, nil); err != nil {
 			return err

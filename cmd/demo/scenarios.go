@@ -19,9 +19,11 @@ const (
 	resumeMarker = "Your workspace was "
 	// baseMarker is in the notice that the base has moved, as it does when the backlog's tasks are merged.
 	baseMarker = "The base branch has moved"
+	// attachmentMarker is in the notice that says where a message's files are.
+	attachmentMarker = "/handoff/attachments"
 	// planMarker is in the notice that a plan was approved.
 	planMarker = "Your plan is approved"
-	// reviewMarker is the one review comment that the model has steps for, in the scenario "fix".
+	// reviewMarker is the review comment that the model has steps for in the scenario "fix".
 	reviewMarker = "Add a case with digits"
 
 	// offScript is the model's reply to anything that it has no steps for.
@@ -49,7 +51,10 @@ func (s scenario) prompt() string { return s.title + "\n\n" + s.body }
 func script(steps []modeltest.Step) []modeltest.Step {
 	play := modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		unforeseen := func(message string) bool {
-			markers := []string{revisionMarker, resumeMarker, baseMarker, planMarker, reviewMarker}
+			markers := []string{
+				revisionMarker, resumeMarker, baseMarker, planMarker, reviewMarker, darkModeComment, lessonMarker,
+				attachmentMarker,
+			}
 			return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(message, marker) })
 		}
 		if awaitsAnswerToFinding(request) {
@@ -80,9 +85,9 @@ func addCase(line string) modeltest.Step {
 	return edit("tests/cases.txt", "state art\n", "state art\n"+line+"\n")
 }
 
-// answerThread replies in the thread that has reviewMarker. It does nothing if that came in an ordinary message.
-func answerThread(reply string) modeltest.Step {
-	heading := regexp.MustCompile(`(?s).*Thread (\d+), on .*` + reviewMarker)
+// answerThread replies in the thread that has the comment. It does nothing if that came in an ordinary message.
+func answerThread(comment, reply string) modeltest.Step {
+	heading := regexp.MustCompile(`(?s).*Thread (\d+), on .*` + regexp.QuoteMeta(comment))
 	return modeltest.Func(func(request modeltest.Request) modeltest.Step {
 		match := heading.FindStringSubmatch(strings.Join(request.UserMessages(), "\n"))
 		if match == nil {
@@ -131,7 +136,7 @@ func unattendedScenarios() []scenario {
 					"`slugify` replaced only spaces. It now turns each run of characters other than letters and " +
 					"digits into one hyphen, and trims hyphens from both ends. The reported input is a new test case."),
 				say("I'll add a case that shows digits being kept.", addCase("slugify|Route 66|route-66"), runTests,
-					answerThread("I added `Route 66`, which becomes `route-66`.")),
+					answerThread(reviewMarker, "I added `Route 66`, which becomes `route-66`.")),
 				say("Drop punctuation from slugs\n\nEach run of characters other than letters and digits becomes " +
 					"one hyphen. Test cases cover punctuation and digits."),
 			},

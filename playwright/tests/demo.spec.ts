@@ -37,6 +37,15 @@ test("the demo fills every lane, and cleans up", async ({ page, launch }) => {
   await expect(page.locator("#diff")).toContainText("Accented letters are now dropped like punctuation.");
   await expect(page.getByText("The finding is right, and I have left it open.").first()).toBeVisible();
 
+  await page.getByRole("link", { name: "Queue" }).click();
+  await page.getByRole("link", { name: "Follow the reader's dark mode" }).click();
+  await expect(page.getByText("has a value for each mode, written with").first()).toBeVisible();
+  await page.getByRole("link", { name: "Files changed" }).first().click();
+  await expect(page.locator("#files-changed")).toContainText("on white, and");
+  await page.getByRole("link", { name: "Queue" }).click();
+  await page.getByRole("link", { name: "Raise the contrast of body text" }).click();
+  await expect(page.locator("#pictures img")).toHaveCount(2);
+
   const data = await demo.printed(/Data: +(.+)\n/);
   expect(existsSync(data)).toBe(true);
   await page.close();

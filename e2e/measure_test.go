@@ -26,11 +26,17 @@ func percentile(samples []time.Duration, percent int) float64 {
 	return milliseconds(samples[(len(samples)-1)*percent/100])
 }
 
+// figures are measurements, by their units.
+type figures = map[string]float64
+
 // report publishes the figures. It suppresses ns/op, which would include the benchmark's setup.
-func report(b *testing.B, figures map[string]float64) {
+func report(b *testing.B, results figures) {
 	b.ReportMetric(0, "ns/op")
-	for unit, value := range figures {
+	for unit, value := range results {
 		b.ReportMetric(value, unit)
+	}
+	if b.Failed() {
+		b.Log(results) // A benchmark that fails reports nothing.
 	}
 }
 

@@ -74,7 +74,7 @@ func BenchmarkSessions(b *testing.B) {
 	database, err := os.Stat(filepath.Join(data, "handoff.db"))
 	require.NoError(b, err)
 
-	figures := map[string]float64{
+	results := figures{
 		"s":                   took.Seconds(),
 		"at-once":             float64(atOnce),
 		"cpu-s/session":       cpu.Seconds() / float64(count),
@@ -83,12 +83,11 @@ func BenchmarkSessions(b *testing.B) {
 		"descriptors/session": float64(peak.descriptors) / float64(atOnce),
 		"stored-kB/session":   float64(database.Size()) / 1000 / float64(count),
 	}
-	report(b, figures)
-	b.Log(figures) // A benchmark that fails reports nothing.
 	if count <= usualSessions {
 		assert.EqualValues(b, count, atOnce)
 		assert.Less(b, took, sessionsLimit)
 	}
+	report(b, results)
 }
 
 // sourceFilesWorld starts a server whose repository has 50 source files.

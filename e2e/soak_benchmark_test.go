@@ -18,7 +18,7 @@ const soakWarmUp, soakTasks, soakRound = 1100, 400, 20
 func BenchmarkSoak(b *testing.B) {
 	w := sourceFilesWorld(b)
 	idle := func() float64 { return w.cpuPercentDuring(func() { time.Sleep(20 * time.Second) }) }
-	figures := map[string]float64{"idle-cpu-%": idle()}
+	results := figures{"idle-cpu-%": idle()}
 	rounds := soakWarmUp/soakRound + max(scaled(b, soakTasks)/soakRound, 1)
 	var early map[string]float64
 	for round := range rounds {
@@ -38,15 +38,14 @@ func BenchmarkSoak(b *testing.B) {
 	// The margins allow for short-lived resources, such as idle connections. A leak in one task of ten exceeds them.
 	margins := map[string]float64{"heap-MiB": 4, "goroutines": 30, "descriptors": 30, "processes": 2}
 	for name, late := range w.resourceUse() {
-		figures["early-"+name] = early[name]
-		figures["late-"+name] = late
+		results["early-"+name] = early[name]
+		results["late-"+name] = late
 		assert.LessOrEqual(b, late, early[name]+margins[name], name)
 	}
 	time.Sleep(30 * time.Second) // The next poll of GitHub still reads the last pull requests.
-	figures["late-idle-cpu-%"] = idle()
-	assert.Less(b, max(figures["idle-cpu-%"], figures["late-idle-cpu-%"]), 2.0, "idle CPU")
-	report(b, figures)
-	b.Log(figures)
+	results["late-idle-cpu-%"] = idle()
+	assert.Less(b, max(results["idle-cpu-%"], results["late-idle-cpu-%"]), 2.0, "idle CPU")
+	report(b, results)
 }
 
 // resourceUse samples the server for ten seconds, while the last tasks' work ends, and returns the minimum of each

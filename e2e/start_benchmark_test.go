@@ -2,14 +2,12 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -22,8 +20,8 @@ import (
 
 const editedFile = "src/0/0/edited.txt"
 
-// BenchmarkStart times submission to the first model request. With COPILOT_BIN it also times a shallow
-// clone, the same setup and Copilot CLI's start. docs/performance.md has the command.
+// BenchmarkStart times submission to the first model request, beside a shallow clone, the same setup and Copilot CLI's
+// start.
 func BenchmarkStart(b *testing.B) {
 	const gigabyte = `mkdir deps && cd deps && head -c 1G /dev/zero | split -b 32K -a 4`
 	for _, size := range []struct {
@@ -62,15 +60,13 @@ func BenchmarkStart(b *testing.B) {
 				}
 				samples["other-commit"] = append(samples["other-commit"],
 					w.timeTask(fmt.Sprintf("Other %d.", i), "topic")["start"])
-				if copilot := os.Getenv("COPILOT_BIN"); copilot != "" {
-					samples["peer"] = append(samples["peer"],
-						w.timePeer(fmt.Sprintf("Peer %d.", i), copilot, origin, size.setup))
-				}
+				samples["peer"] = append(
+					samples["peer"],
+					w.timePeerStart(b, fmt.Sprintf("Peer %d.", i), origin, size.setup),
+				)
 			}
 			medians := reportMedians(b, samples)
-			if samples["peer"] != nil {
-				b.ReportMetric(medians["peer"]/medians["start"], "times-faster")
-			}
+			b.ReportMetric(medians["peer"]/medians["start"], "times-faster")
 		})
 	}
 }
@@ -130,28 +126,19 @@ func (w *world) timeTask(prompt, base string) map[string]time.Duration {
 	return took
 }
 
-// timePeer returns the time that a shallow clone, the setup and Copilot CLI take to reach the first model request.
-func (w *world) timePeer(prompt, copilot, origin, setup string) time.Duration {
+// timePeerStart returns the time that a shallow clone, the setup and Copilot CLI take to reach the first model request.
+func (w *world) timePeerStart(b *testing.B, prompt, origin, setup string) time.Duration {
 	hold := NewHold()
 	w.model.Script(prompt, hold.Then(Say("Done.")))
-	ctx, cancel := context.WithCancel(w.t.Context())
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "bash", "-ec",
-		`git clone -q --depth 1 "file://$0" . && (`+setup+`) && exec "$1" -p "$2" -s --no-ask-user --allow-all-tools`,
-		origin, copilot, prompt)
-	cmd.Dir = w.t.TempDir()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(origin), "COPILOT_OFFLINE=true", "COPILOT_MODEL=" + Model,
-		"COPILOT_PROVIDER_BASE_URL=" + w.model.URL + "/v1", "COPILOT_PROVIDER_API_KEY=" + APIKey,
-	}
+	work := filepath.Join(b.TempDir(), "work")
+	agent := copilotCLI.command(b, work, filepath.Dir(origin), w.model.URL, prompt)
 	started := time.Now()
-	require.NoError(w.t, cmd.Start())
+	machine{}.run(b, `git clone -q --depth 1 "file://$1" "$2" && cd "$2" && `+setup, origin, work)
+	require.NoError(b, agent.Start())
 	w.waitReached(hold)
 	took := time.Since(started)
-	cancel()
-	_ = cmd.Wait() // It was killed.
-	require.NoError(w.t, os.RemoveAll(cmd.Dir))
+	hold.Release()
+	require.NoError(b, agent.Wait())
+	require.NoError(b, os.RemoveAll(work))
 	return took
 }

@@ -57,7 +57,11 @@ func TestOnlySharedRepositoriesAreShownAndTheyStayAsTheyAre(t *testing.T) {
 	requests := w.model.Requests("Fix the price")
 	assert.Contains(t, requests[1].LastToolResult(),
 		"lib\ncat: private/name: No such file or directory\n ? vendor/lib\nend", "as git shows a built submodule")
-	assert.Contains(t, w.log(id), "acme/payroll does not exist, or is neither public nor in HANDOFF_SHARED_REPOSITORIES")
+	assert.Contains(
+		t,
+		w.log(id),
+		"acme/payroll does not exist, or is neither public nor in HANDOFF_SHARED_REPOSITORIES",
+	)
 	assert.Contains(t, w.log(id), "changed name in the submodule vendor/lib")
 	changed, err := exec.Command("git", "-C", w.repo.Dir, "diff", "--name-only", "main", done.HeadRef).Output()
 	require.NoError(t, err)

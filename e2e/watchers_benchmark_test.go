@@ -71,12 +71,12 @@ func watchTasks(b *testing.B, tasks int) {
 	for _, s := range watchers {
 		s.connect(watching)
 	}
-	figures := map[string]float64{}
-	figures["cpu-%"] = w.cpuPercentDuring(func() {
+	results := figures{}
+	results["cpu-%"] = w.cpuPercentDuring(func() {
 		start.Release()
 		time.Sleep(watchedTurns * modelLatency) // Polling the tasks sooner would add to the load.
-		figures["MiB"] = w.serverMiB()
-		figures["MiB-before"] = unwatchedMiB
+		results["MiB"] = w.serverMiB()
+		results["MiB-before"] = unwatchedMiB
 		for _, id := range ids {
 			w.waitIdle(id, "in_review")
 		}
@@ -96,8 +96,8 @@ func watchTasks(b *testing.B, tasks int) {
 		require.False(b, s.ended.Load(), "a stream ended")
 	}
 	leave()
-	maps.Copy(figures, map[string]float64{"p50-ms": percentile(delays, 50), "p99-ms": percentile(delays, 99)})
-	report(b, figures)
+	maps.Copy(results, map[string]float64{"p50-ms": percentile(delays, 50), "p99-ms": percentile(delays, 99)})
+	report(b, results)
 }
 
 // watchedSteps scripts turns of 2 s each: a second of delay, and a second in which the reply streams. The first turn

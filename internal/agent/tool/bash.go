@@ -17,7 +17,7 @@ const (
 
 // unattended keeps programs from waiting for a person.
 var unattended = []string{
-	"TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
+	"PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
 	"GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive",
 }
 

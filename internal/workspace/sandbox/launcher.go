@@ -157,9 +157,10 @@ func (l *Launcher) command(spec Spec) (*exec.Cmd, error) {
 		mounts = append(mounts, l.ToolCacheMount())
 	}
 	// Nothing is inherited from the worker, because the launcher's own environment can be read from inside.
+	// TERM is unset, as on a hosted runner. A dumb terminal changes how libraries such as Node's readline behave.
 	env := []string{
 		"HOME=" + l.Path(home), "USER=" + guest.UserName, "LOGNAME=" + guest.UserName, "PATH=" + l.SearchPath(spec),
-		"LANG=C.UTF-8", "TERM=dumb", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
+		"LANG=C.UTF-8", "CI=true", "PYTHONDONTWRITEBYTECODE=1",
 	}
 	if l.Mode != None {
 		env = append(env, l.Limits.variable(), "TMPDIR=/tmp")

@@ -52,9 +52,10 @@ func (c *checker) checkBase(
 	return nil, c.shared.share(ctx, runs)
 }
 
-// compareWithBase notes on a failed result whether its check fails on the base too.
+// compareWithBase notes on a failed result whether its check fails on the base too. If the task has changed the setup
+// steps, the base runs in another environment, and a failure there excuses nothing.
 func (c *checker) compareWithBase(ctx context.Context, result *task.CheckResult) error {
-	if result.Passed {
+	if result.Passed || c.changedSetup != nil {
 		return nil
 	}
 	fails, known := c.baseFailures[result.Command]

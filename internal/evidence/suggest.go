@@ -42,7 +42,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		}
 	}
 
-	for _, s := range slices.Concat(nodeChecks(files), pythonChecks(files), javaChecks(files)) {
+	for _, s := range slices.Concat(nodeChecks(files), goChecks(files), pythonChecks(files), javaChecks(files)) {
 		offer(true, s.Name, s.Run, s.Source)
 	}
 
@@ -51,8 +51,6 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		cargoTest += " --workspace" // Otherwise a package at the root is the only one that is tested.
 	}
 	for _, s := range []struct{ file, text, name, run string }{
-		{"go.mod", "", "test", "go test ./..."},
-		{"go.mod", "", "lint", "go vet ./..."},
 		{"Cargo.toml", "", "test", cargoTest},
 		{"Gemfile", "rspec", "test", "bundle exec rspec"},
 		{"Rakefile", "TestTask", "test", "bundle exec rake test"},

@@ -53,6 +53,17 @@ func TestDraftedSetupStepsAreRunAsACheck(t *testing.T) {
 	assert.Contains(t, string(body), "already has setup steps")
 }
 
+func TestADraftThatLacksADependencyIsNotExcusedByTheBase(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "tools", "run": "test -f ~/tool"}})
+	w.must(http.MethodPatch, "/api/repos/"+repoName, object{"push_approval": "never"}, nil)
+	id := w.submit("Draft", Bash("mkdir -p .github/workflows; cat > "+setupFile+" <<'END'\n"+
+		setupSteps("run: touch ~/other")+"END"), Say("Drafted."), Say("I cannot."))
+	w.waitIdle(id, "needs_human")
+	request := w.model.Requests("Draft")[2].LastUserMessage()
+	assert.Contains(t, request, "these checks failed on it: tools")
+	assert.NotContains(t, request, "on the base")
+}
+
 func TestABaselinePreparesTheEnvironmentAndStaysOutOfTheList(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tools", "run": "installed"}, {"name": "red", "run": "echo sorry; false"}})
 	w.push("main", map[string]string{setupFile: setupSteps(install), "deps.lock": "v1"})

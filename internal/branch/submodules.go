@@ -22,22 +22,22 @@ var (
 )
 
 type submoduleWalk struct {
-	branch  *Branch
+	branch *Branch
+	// client is nil for a plain git repository.
 	client  *github.Client
 	found   []workspace.Submodule
-	missing []error
+	missing []workspace.MissingSubmodule
 }
 
 // Submodules fetches a tree's submodules, nested ones too, and says why any are missing. Their URLs are read from the
 // commit named declaring, not from the tree, so that an agent cannot choose where the worker connects.
 func (b *Branch) Submodules(
 	ctx context.Context, declaring, tree string,
-) (found []workspace.Submodule, missing []error, err error) {
-	if !b.Repo.OnGitHub() {
-		return nil, nil, nil
-	}
+) (found []workspace.Submodule, missing []workspace.MissingSubmodule, err error) {
 	walk := submoduleWalk{branch: b}
-	walk.client, err = b.settings.GitHubClient(ctx)
+	if b.Repo.OnGitHub() {
+		walk.client, err = b.settings.GitHubClient(ctx)
+	}
 	if err == nil {
 		err = walk.visit(ctx, b.Mirror, b.Repo.Name, "", declaring, tree)
 	}
@@ -47,18 +47,21 @@ func (b *Branch) Submodules(
 func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentName, dir, declaring, tree string) error {
 	links, err := parent.Submodules(ctx, declaring, tree)
 	if err != nil {
-		w.missing = append(w.missing, fmt.Errorf("%s cannot be read: %w", path.Join(dir, ".gitmodules"), err))
+		w.miss(path.Join(dir, ".gitmodules"), " cannot be read: "+err.Error())
 	}
 	for _, link := range links {
 		at := path.Join(dir, link.Path)
 		if len(w.found)+len(w.missing) >= maxSubmodules {
-			w.missing = append(w.missing,
-				fmt.Errorf("%s and those after it are past the limit of %d", at, maxSubmodules))
+			w.miss(at, fmt.Sprintf(" and those after it are past the limit of %d", maxSubmodules))
 			break
+		}
+		if w.client == nil {
+			w.miss(at, " is a submodule of a plain git repository")
+			continue
 		}
 		name, onHost := repositoryAt(w.client.GitURL(parentName), link.URL)
 		if !onHost {
-			w.missing = append(w.missing, fmt.Errorf("%s is not on this GitHub", at))
+			w.miss(at, " is not on this GitHub")
 			continue
 		}
 		mirror, err := w.fetch(ctx, name, link.Commit)
@@ -66,7 +69,7 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 			return err
 		}
 		if err != nil {
-			w.missing = append(w.missing, fmt.Errorf("%s: %w", at, err))
+			w.miss(at, ": "+err.Error())
 			continue
 		}
 		w.found = append(w.found, workspace.Submodule{Path: at, Commit: link.Commit, Mirror: mirror})
@@ -75,6 +78,11 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 		}
 	}
 	return ctx.Err()
+}
+
+// miss records a missing submodule. The reason continues a sentence that starts with its path.
+func (w *submoduleWalk) miss(at, reason string) {
+	w.missing = append(w.missing, workspace.MissingSubmodule{Path: at, Reason: at + strings.TrimSuffix(reason, ".") + "."})
 }
 
 func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (*git.Mirror, error) {

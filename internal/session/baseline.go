@@ -21,7 +21,8 @@ func (s *session) runBaseline(ctx context.Context) error {
 		return err
 	}
 	defer fresh.Close()
-	if err := s.save(ctx, store.Progress{Fact: start}); err != nil {
+	warnings := submoduleWarnings(fresh.MissingSubmodules, fresh.Layout())
+	if err := s.save(ctx, store.Progress{Fact: start, Events: warnings}); err != nil {
 		return err
 	}
 	var finished task.BaselineFinished

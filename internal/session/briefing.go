@@ -79,10 +79,14 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
 			"but a turn that edits their files is undone. ", layout.Shown)
 	}
-	if len(layout.Empty) > 0 {
+	if len(layout.Fetched) > 0 {
+		fmt.Fprintf(text, "The submodules %q belong to other repositories: edits to their files are not committed. ",
+			layout.Fetched)
+	}
+	if empty := layout.StillEmpty(); len(empty) > 0 {
 		fmt.Fprintf(text,
 			"The submodules %q are not checked out. Leave them empty: files there would replace the submodule. ",
-			layout.Empty)
+			empty)
 	}
 }
 

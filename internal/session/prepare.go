@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
@@ -12,6 +13,7 @@ import (
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
+	"github.com/handoff/handoff/internal/workspace"
 )
 
 var errNoSandbox = errors.New("tasks cannot start")
@@ -196,12 +198,23 @@ func (s *session) startWarnings(ctx context.Context) ([]event.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := warningsOf(problems)
-	if missing := s.workspace.MissingSubmodules; len(missing) > 0 {
-		message := "Some submodules are left empty. " + untrusted.Clip(errors.Join(missing...).Error(), 2000)
-		warnings = append(warnings, event.New(event.SessionWarning{WarningType: "submodules", Message: message}))
+	return append(warningsOf(problems), submoduleWarnings(s.workspace.MissingSubmodules, s.workspace.Layout())...), nil
+}
+
+// submoduleWarnings says why submodules are empty. It leaves out those that the setup steps have fetched.
+func submoduleWarnings(missing []workspace.MissingSubmodule, layout workspace.Layout) []event.Event {
+	var reasons []string
+	for _, submodule := range missing {
+		if !slices.Contains(layout.Fetched, submodule.Path) {
+			reasons = append(reasons, submodule.Reason)
+		}
 	}
-	return warnings, nil
+	if len(reasons) == 0 {
+		return nil
+	}
+	message := "Some submodules are left empty. " + untrusted.Clip(strings.Join(reasons, " "), 2000) +
+		" The setup steps fetch public ones from any host if their checkout step has `submodules: true`."
+	return []event.Event{event.New(event.SessionWarning{WarningType: "submodules", Message: message})}
 }
 
 func (s *session) requireSandbox(ctx context.Context) error {

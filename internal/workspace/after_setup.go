@@ -33,6 +33,9 @@ func (w *Workspace) AfterSetup(ctx context.Context) error {
 	if err := w.Clone.checkOut(ctx); err != nil {
 		return err
 	}
+	if err := w.Clone.findFetchedSubmodules(ctx); err != nil {
+		return err
+	}
 	return w.Clone.ignoreLeftovers(ctx)
 }
 

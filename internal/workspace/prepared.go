@@ -27,8 +27,10 @@ type Prepared struct {
 
 // Layout holds the facts about a checkout that its files do not show.
 type Layout struct {
-	// Shown lists the submodules that are checked out, and Empty those that are empty directories.
+	// Shown lists the submodules that Handoff has checked out, and Empty those that it left as empty directories.
 	Shown, Empty []string
+	// Fetched lists those of Empty that the setup steps have checked out since.
+	Fetched []string
 	// Leftovers lists the first few untracked paths that the setup steps created. Git is told to ignore them.
 	Leftovers []string
 	// Watched lists those of such paths that are files, and that the agent might take for its own.
@@ -41,6 +43,9 @@ type Layout struct {
 	GlobalConfig []string
 	Excludes     []byte
 }
+
+// StillEmpty lists the submodules that neither Handoff nor the setup steps have checked out.
+func (l Layout) StillEmpty() []string { return without(l.Empty, l.Fetched) }
 
 // Layout describes the checkout, or the prepared environment that it starts from.
 func (w *Workspace) Layout() Layout {

@@ -16,6 +16,9 @@ type Submodule struct {
 	Mirror       *git.Mirror
 }
 
+// MissingSubmodule is one that Handoff could not check out. Reason is a sentence that names it.
+type MissingSubmodule struct{ Path, Reason string }
+
 // inSubmodule is the start of a script that works on one submodule, which is a repository of its own.
 const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_ALTERNATE_OBJECT_DIRECTORIES="$2"
 	export GIT_DIR="$GIT_WORK_TREE/.git"
@@ -54,6 +57,17 @@ func (c *Clone) checkOutSubmodules(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// findFetchedSubmodules notes the submodules that the setup steps have checked out.
+func (c *Clone) findFetchedSubmodules(ctx context.Context) error {
+	if len(c.layout.Empty) == 0 {
+		return nil
+	}
+	listing, err := c.sh.script(ctx, `for dir; do test ! -e "./$dir/.git" || printf '%s\0' "$dir"; done`,
+		c.layout.Empty...)
+	c.layout.Fetched = names(listing)
+	return err
 }
 
 // refuseSubmoduleEdits fails if a submodule's file has changed. A snapshot would silently lose that change. It also

@@ -23,7 +23,7 @@ func TestBash(t *testing.T) {
 		b.fails("bash", args{"command": "cd /; echo out; printf err >&2; exit 3"}))
 	assert.Equal(t, b.opts.Root+"\n[exit code 0]", b.ok("bash", args{"command": "pwd"}))
 	assert.Equal(t, "cat true\n[exit code 0]",
-		b.ok("bash", args{"command": "cat; echo $AMBIENT $GIT_PAGER $GIT_EDITOR"}))
+		b.ok("bash", args{"command": "cat; printenv TERM; echo $AMBIENT $GIT_PAGER $GIT_EDITOR"}))
 	assert.Equal(t, "red\uFFFD\uFFFD\n[exit code 0]",
 		b.ok("bash", args{"command": `printf '\033[31mred\033[0m\0\377'`}))
 	assert.Equal(t, "[signal: killed]", b.fails("bash", args{"command": "kill -9 $$"}))

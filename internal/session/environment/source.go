@@ -85,7 +85,7 @@ type Ready struct {
 	*workspace.Workspace
 	Outcome
 	// MissingSubmodules has the reason for each submodule that could not be checked out.
-	MissingSubmodules []error
+	MissingSubmodules []workspace.MissingSubmodule
 	// avoided is how the steps failed on the checkout's own files, if it got the default branch's environment instead.
 	avoided Outcome
 }

@@ -42,7 +42,10 @@ func (r *runner) use(
 		return err
 	case step.Uses.Is("actions/checkout"):
 		maps.Copy(outputs, map[string]string{"ref": r.Ref, "commit": r.SHA})
-		return r.checkout(ctx, with, log)
+		if err := r.checkout(ctx, with, log); err != nil {
+			return err
+		}
+		return r.fetchSubmodules(ctx, caller, with["submodules"], log)
 	case step.Uses.Is("actions/cache"):
 		log.print("There is no cache to restore or save: Handoff keeps the whole result of the steps.")
 		return nil

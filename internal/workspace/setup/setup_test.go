@@ -102,3 +102,31 @@ func TestOnlyCancellationAndABrokenSandboxAreErrors(t *testing.T) {
 	_, err = setup.Run(t.Context(), plan, r.Config)
 	assert.ErrorIs(t, err, sandbox.ErrExited)
 }
+
+func TestCheckoutFetchesTheSubmodulesThatAreStillEmpty(t *testing.T) {
+	r := newRig(t, nil)
+	result := r.run(`
+  - run: |
+      git init -q ~/lib && echo hello >~/lib/name && git -C ~/lib add name
+      git -C ~/lib -c user.name=A -c user.email=a@example.com commit -qm One
+      git init -q && git config --global protocol.file.allow always
+      for name in absent lib; do
+        git config -f .gitmodules "submodule.$name.path" "my $name"
+        git config -f .gitmodules "submodule.$name.url" ~/$name
+        git update-index --add --cacheinfo "160000,$(git -C ~/lib rev-parse HEAD),my $name"
+      done
+  - uses: actions/checkout@v6
+  - run: test ! -e "my lib/name"
+  - {uses: actions/checkout@v6, with: {submodules: true}}
+  - run: cat "my lib/name"`)
+	require.Nil(t, result.Failed)
+	assert.Contains(t, r.steps[3].Output, "the submodule my absent could not be fetched")
+	assert.Equal(t, "hello\n", r.steps[4].Output)
+}
+
+func TestNoTerminalIsAnnounced(t *testing.T) {
+	r := newRig(t, nil)
+	r.run(`
+  - run: printenv TERM || echo unset`)
+	assert.Equal(t, "unset\n", r.steps[0].Output)
+}

@@ -85,6 +85,11 @@ func TestRealProgramsFetchFromASandbox(t *testing.T) {
 			"own server",
 		},
 		{
+			"node's warnings", "node -v",
+			`node -e 'process.emitWarning("proxy", {code: "UNDICI-EHPA"}); process.emitWarning("own")' 2>&1 | head -1`,
+			"Warning: own",
+		},
+		{
 			"go", "go version",
 			"GOPROXY=https://pkg.test GOSUMDB=off GOFLAGS=-modcacherw go mod download -json mod.test/m@v1.0.0",
 			`"Sum": "h1:`,

@@ -2,6 +2,7 @@ package firewall
 
 import (
 	"crypto/x509"
+	_ "embed" // For quietNode.
 	"encoding/pem"
 	"errors"
 	"net"
@@ -19,10 +20,18 @@ import (
 // certificate that the sandbox sees.
 const pemFile, javaFile = sandbox.CertificateFile, "ca.p12"
 
+// quietNode is a script that Node.js loads first. The option --disable-warning would stop versions before 20.11.
+//
+//go:embed quiet_node.cjs
+var quietNode []byte
+
+const quietNodeFile = "quiet_node.cjs"
+
 // ownHosts are the sandbox's names for itself. Programs reach them without the proxy.
 var ownHosts = []string{"localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"}
 
 // writeTrust writes the certificate, as PEM and as a Java trust store, into a new directory that it returns.
+// quietNode goes there too.
 func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 	javaStore, err := pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{certificate}, "")
 	if err != nil {
@@ -37,14 +46,18 @@ func writeTrust(parent string, certificate *x509.Certificate) (string, error) {
 	}
 	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})
 	return dir, errors.Join(os.Chmod(dir, 0o755), os.WriteFile(filepath.Join(dir, pemFile), encoded, 0o644),
-		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644))
+		os.WriteFile(filepath.Join(dir, javaFile), javaStore, 0o644),
+		os.WriteFile(filepath.Join(dir, quietNodeFile), quietNode, 0o644))
 }
 
 func (n network) Trust() string { return n.firewall.trustDir }
 
 func (network) Env(direct ...string) []string {
 	direct = slices.Concat(ownHosts, direct)
-	env := []string{"NODE_USE_ENV_PROXY=1", "JAVA_TOOL_OPTIONS=" + javaOptions(direct)}
+	env := []string{
+		"NODE_USE_ENV_PROXY=1", "NODE_OPTIONS=--require=" + sandbox.TrustDir + "/" + quietNodeFile,
+		"JAVA_TOOL_OPTIONS=" + javaOptions(direct),
+	}
 	set := func(value string, names ...string) {
 		for _, name := range names {
 			env = append(env, name+"="+value)

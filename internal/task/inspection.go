@@ -129,6 +129,8 @@ func (t Task) whyChecksAreUnfinished() string {
 		return "The checks in the sandbox pass, and the second opinion has not finished."
 	case t.Phase == Checking || t.ChecksWaitForPeople() || t.escalatedForRemoteChecks():
 		return "The checks have not finished."
+	case t.waitsForPush():
+		return "The checks so far pass, and the push is waiting for approval."
 	case t.WorksOnFindings():
 		return "The checks so far pass, and the agent is looking at the findings."
 	}

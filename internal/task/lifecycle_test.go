@@ -221,6 +221,7 @@ func TestAnApprovalHoldsForOneCommit(t *testing.T) {
 	s = held(s, "c2").then(task.LocalChecksFinished{Commit: "c2", Results: green})
 	require.Equal(t, task.WaitingForUser, s.Phase)
 	assert.Equal(t, "The push of c2 needs approval. Why.", s.Reason)
+	assert.Contains(t, s.WhyNotVerified(), "waiting for approval")
 
 	for _, late := range []task.Fact{task.PushApproved{Commit: "c1"}, task.Answered{}} {
 		_, _, err := s.Apply(late, start)

@@ -40,7 +40,7 @@ func nodeChecks(files fs.FS) (suggestions []Suggestion) {
 	if !offer("test", scripts.ends, "test", "test:ci", "test:run", "test:unit") {
 		offer("build", scripts.ends, "build")
 	}
-	offer("lint", scripts.onlyReads, "lint", "lint:check", "lint:ci", "test:lint")
+	offer("lint", scripts.onlyReads, "lint", "lint:check", "lint:ci", "test:lint", "check")
 	offer("typecheck", scripts.onlyReads,
 		"typecheck", "type-check", "check-types", "check:types", "test:types", "lint:types", "types")
 	return suggestions

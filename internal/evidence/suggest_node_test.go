@@ -25,6 +25,7 @@ func TestOnlyScriptsThatCanServeAsChecksAreSuggested(t *testing.T) {
 		`"test": "ng test --watch false", "build": "ng build"`:                    "npm run test",
 		`"test": "pnpm lint && vitest", "lint": "eslint ."`:                       "npm run test",
 		`"test": "mocha", "pretest": "npm run typecheck", "typecheck": "tsc"`:     "npm run test",
+		`"check": "oxlint", "check:fix": "oxlint --fix"`:                          "npm run check",
 		`"build": "vite build", "lint": "npm run lint"`:                           "npm run build; npm run lint",
 	} {
 		assert.Equal(t, want, suggestedFor(files{"package.json": `{"scripts": {` + scripts + `}}`}), scripts)

@@ -15,8 +15,10 @@ var (
 	checkScript = lazy(
 		`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`,
 	)
+	// namesShellOption matches a shell's flags that end in -o, as in `bash -eo pipefail`.
+	namesShellOption = lazy(`^-[a-z]*o$`)
 
-	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry bundle run")
+	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry pdm pipenv bundle run")
 	interpreters = strings.Fields("sh bash dash zsh source . node ruby perl")
 	makefiles    = []string{"GNUmakefile", "makefile", "Makefile"}
 )
@@ -65,6 +67,8 @@ func (t tracer) followCommand(dir string, words []string, decides bool) {
 		if slices.Contains([]string{"-C", "--prefix", "--cwd", "--dir"}, words[i]) && i+1 < len(words) {
 			i++
 			dir = path.Join(dir, words[i])
+		} else if strings.HasSuffix(words[0], "sh") && namesShellOption().MatchString(words[i]) {
+			i++
 		} else if !strings.HasPrefix(words[i], "-") && !strings.Contains(words[i], "=") {
 			operands = append(operands, words[i])
 		}

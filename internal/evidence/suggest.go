@@ -8,7 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-var shebang = lazy(`\A#!.*\b(sh|bash)\b`)
+// shebang captures a script's shell with its options. Without -e, say, a script would pass although its tests failed.
+var shebang = lazy(`\A#!.*?\b((?:sh|bash)\b(?: +[-\w]+)*)`)
 
 const cmakeTest = "cmake -B /tmp/build && cmake --build /tmp/build && ctest --test-dir /tmp/build"
 
@@ -18,13 +19,13 @@ type Suggestion struct {
 	Source string
 }
 
-// SuggestChecks suggests checks from the files at the top of a repository. It prefers a Makefile's targets, which show
-// how the repository itself runs its tools.
+// SuggestChecks suggests checks from the files at the top of a repository. It prefers a Makefile's targets and a test
+// script, which show how the repository itself runs its tools.
 func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	has := func(file, text string) bool { return firstWith(files, text, file) != "" }
-	byMake := map[string]bool{}
+	hasOwn := map[string]bool{}
 	offer := func(applies bool, name, run, source string) {
-		if !applies || byMake[name] ||
+		if !applies || hasOwn[name] ||
 			slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Run == run }) {
 			return
 		}
@@ -38,9 +39,12 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		for _, target := range []string{"test", "check", "lint"} {
 			_, defined := parseMakefile(content).recipes[target]
 			offer(defined, target, "make "+target, file)
-			byMake[target] = byMake[target] || defined
+			hasOwn[target] = hasOwn[target] || defined
 		}
 	}
+	run, script := firstScript(files, "script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh")
+	offer(script != "", "test", run, script)
+	hasOwn["test"] = hasOwn["test"] || script != ""
 
 	for _, s := range slices.Concat(nodeChecks(files), goChecks(files), pythonChecks(files), javaChecks(files)) {
 		offer(true, s.Name, s.Run, s.Source)
@@ -62,15 +66,23 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	for _, file := range solutions {
 		offer(true, "test", "dotnet test", file)
 	}
-	scripts := []string{"script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh", "check.sh"}
-	for _, file := range scripts {
-		// Run the script through its shell, since the file may not be executable.
-		content, _ := readFile(files, file)
-		if shell := shebang().FindStringSubmatch(content); shell != nil {
-			offer(true, "test", shell[1]+" "+file, file)
-		}
+	if !slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Name == "test" }) {
+		run, script := firstScript(files, "check.sh")
+		offer(script != "", "test", run, script)
 	}
 	return suggestions
+}
+
+// firstScript returns the first of the files that is a shell script, and a command that runs it. The command names the
+// shell, since the file may not be executable.
+func firstScript(files fs.FS, names ...string) (run, script string) {
+	for _, name := range names {
+		content, _ := readFile(files, name)
+		if shell := shebang().FindStringSubmatch(content); shell != nil {
+			return shell[1] + " " + name, name
+		}
+	}
+	return "", ""
 }
 
 // firstWith returns the first file that matches one of the patterns and contains text, or "" if there is none.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/evidence"
 )
@@ -59,4 +60,23 @@ func TestAProjectWithMavenAndGradleGetsOnlyOne(t *testing.T) {
 
 func TestEveryCrateOfAWorkspaceIsTested(t *testing.T) {
 	assert.Equal(t, "cargo test --workspace", suggestedFor(files{"Cargo.toml": "[package]\n[workspace]\n"}))
+}
+
+func TestATestScriptRunsAsItsFirstLineSaysAndReplacesTheRunner(t *testing.T) {
+	for firstLine, want := range map[string]string{
+		"#!/bin/sh":                            "sh script/test",
+		"#!/bin/bash -e":                       "bash -e script/test",
+		"#!/usr/bin/env -S bash -eo pipefail ": "bash -eo pipefail script/test",
+		"#!/usr/bin/env python3":               "python3 -m pytest",
+	} {
+		assert.Equal(t, want, suggestedFor(files{"script/test": firstLine + "\npytest\n", "pytest.ini": ""}))
+	}
+}
+
+func TestAScriptIsFollowedPastItsShellsOptionsAndItsLauncher(t *testing.T) {
+	for _, check := range []string{"bash -eo pipefail check.sh", "pdm run sh check.sh"} {
+		report := inspect(files{"check.sh": "pytest\n"}, files{"check.sh": "true\n"}, check)
+		require.NotEmpty(t, report.Flags, check)
+		assert.Equal(t, "check_changed", report.Flags[0].Kind, check)
+	}
 }

@@ -46,6 +46,9 @@ func (t Task) causes(failure CheckResult) bool {
 	)
 }
 
+// newTests matches words that ask for a test to be written. They do not name a check, although most are called "test".
+var newTests = lazyregexp.New(`(?i)\b(an?|add|write|with|new|regression)\s+(\w+\s+)?tests?\b`)
+
 // asksToMend reports whether a request names the check within three words of a word such as "fix" or "failing".
 func asksToMend(request, check string) bool {
 	const (
@@ -54,7 +57,7 @@ func asksToMend(request, check string) bool {
 	)
 	name := regexp.QuoteMeta(strings.ToValidUTF8(check, "")) + `s?`
 	return regexp.MustCompile(`(?i)` + mending + gap + name + `(\W|$)|(^|\W)` + name + gap + mending).
-		MatchString(request)
+		MatchString(newTests.ReplaceAllString(request, ""))
 }
 
 // maxSymptoms bounds what a task stores of each failed check.

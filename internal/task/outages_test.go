@@ -101,6 +101,8 @@ func TestOnlyAFailureThatIsTheBasesIsShared(t *testing.T) {
 		shared bool
 	}{
 		"the same failure":       {"Fix rounding, and then add a test", same, true},
+		"asked for a test":       {"Login is broken. Fix it, with a test", same, true},
+		"asked for a red test":   {"Write a failing test, and fix it. Add tests", same, true},
 		"asked to fix it":        {"Fix the failing tests", same, false},
 		"told that it is broken": {"`test` is broken on main", same, false},
 		"a new symptom":          {"Add a cart", redOnBase("tax_test.go:12: want 3, got 5"), false},

@@ -45,6 +45,8 @@ test-sdks: runtime-tools build
 
 # The compiler, the linker and the linters spend a quarter of their time collecting garbage.
 test: export GOGC := 300
+# Tests need no debugger's tables, and without paths two clones share one build cache.
+test: export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 test: lint test-go test-unprivileged test-browser
 
 # The slowest packages go first, so that no core is idle at the end.

@@ -115,7 +115,7 @@ func (l *Lease) ReadInbox(ctx context.Context, folder attachment.Folder) (events
 // lease cannot be lost before the commit.
 func (l *Lease) write(ctx context.Context, body func(*transaction, task.Task) error) error {
 	return l.store.write(ctx, func(tx *transaction) error {
-		current, err := tx.lockTask(l.Subject)
+		current, err := l.lockTask(tx)
 		if err != nil {
 			return err
 		}
@@ -128,6 +128,15 @@ func (l *Lease) write(ctx context.Context, body func(*transaction, task.Task) er
 		}
 		return body(tx, current)
 	})
+}
+
+// lockTask locks the lease's task. Deleting a task takes its leases with it.
+func (l *Lease) lockTask(tx *transaction) (task.Task, error) {
+	current, err := tx.lockTask(l.Subject)
+	if errors.Is(err, ErrNotFound) {
+		return current, ErrLeaseLost
+	}
+	return current, err
 }
 
 // Superseded reports whether an error only means that the task has changed without this worker: its lease was lost, or

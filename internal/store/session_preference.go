@@ -14,7 +14,7 @@ const preferenceDelay = 2 * time.Second
 // Prefer gives a worker the first chance to run the task's next sessions.
 func (l *Lease) Prefer(ctx context.Context, workerID string) error {
 	return l.store.write(ctx, func(tx *transaction) error {
-		if _, err := tx.lockTask(l.Subject); err != nil {
+		if _, err := l.lockTask(tx); err != nil {
 			return err
 		}
 		group, err := tx.storedGroup(l.Job)

@@ -68,7 +68,7 @@ func (tx *transaction) allowLastWrite(job Job) error {
 // may write nothing more.
 func (l *Lease) RenewAfterStop(ctx context.Context, term time.Duration) error {
 	return l.store.write(ctx, func(tx *transaction) error {
-		if _, err := tx.lockTask(l.Subject); err != nil {
+		if _, err := l.lockTask(tx); err != nil {
 			return err
 		}
 		deadline := tx.now.Add(term).UnixMilli()
@@ -145,7 +145,7 @@ func (l *Lease) FinishWrites(ctx context.Context) error {
 // a stop, or if anything else has happened to the job since.
 func (l *Lease) writeAfterStop(ctx context.Context, body func(*transaction, task.Task) error) error {
 	return l.store.write(ctx, func(tx *transaction) error {
-		current, err := tx.lockTask(l.Subject)
+		current, err := l.lockTask(tx)
 		if err != nil {
 			return err
 		}

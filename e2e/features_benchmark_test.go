@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,6 +30,9 @@ var features = []feature{
 	{"events", reads("/api/agents/tasks/{id}/events", "page0.go")},
 	{"diff", reads("/api/agents/tasks/{id}/diff", "page0.go")},
 	{"files-page", reads("/tasks/{id}/files", "page0.go")},
+	{"files-list", reads("/api/agents/tasks/{id}/files", "page0.go")},
+	{"memory-page", adminReads("/settings/repos/"+featureRepo+"/memory", "Price 19 is")},
+	{"memories", reads("/api/repos/"+featureRepo+"/memories", "Price 19 is")},
 	{"record-page", reads("/tasks/{id}/record", "bash")},
 	{"record-by-commit", reads("/api/agents/repos/"+featureRepo+"/commits/{commit}", "{id}")},
 	{"insights-page", reads("/insights", featureRepo)},
@@ -65,6 +67,23 @@ var features = []feature{
 		})
 	}},
 	{"rewind", (*installation).rewind},
+	{"send-comments", (*installation).sendComments},
+	{"threads", reads("/api/agents/tasks/{id}/threads", "Rename this")},
+	{"files-with-threads", reads("/tasks/{id}/files", "Rename this")},
+	{"follow-up", (*installation).followUp},
+	{"update-branch", (*installation).updateBranch},
+	{"close-and-reopen", func(n *installation, timed func(func())) {
+		timed(func() {
+			n.act(n.longTask.ID, "close", nil)
+			n.act(n.longTask.ID, "reopen", nil)
+			n.waitIdle(n.longTask.ID, "in_review")
+		})
+	}},
+	{"cli-attach", (*installation).attach},
+	{"delete", func(n *installation, timed func(func())) {
+		id := n.waitIdle(n.submitSmall(), "in_review").ID
+		timed(func() { n.must(http.MethodDelete, "/api/agents/tasks/"+id, nil, nil) })
+	}},
 	{"submit", func(n *installation, timed func(func())) {
 		var id string
 		timed(func() { id = n.submitSmall() })
@@ -93,8 +112,7 @@ func BenchmarkFeatures(b *testing.B) {
 							samples = append(samples, time.Since(began))
 						})
 					}
-					report(each,
-						map[string]float64{"ms": percentile(samples, 50), "fastest-ms": percentile(samples, 0)})
+					report(each, figures{"ms": percentile(samples, 50), "fastest-ms": percentile(samples, 0)})
 				})
 			}
 		})
@@ -128,34 +146,4 @@ func runs(wanted string, args ...string) func(*installation, func(func())) {
 	return func(n *installation, timed func(func())) {
 		timed(func() { n.requireContains(n.checkout.succeeds(args...), wanted) })
 	}
-}
-
-func (n *installation) restore(timed func(func())) {
-	dir := n.t.TempDir()
-	n.mustRunCommand("backup", filepath.Join(dir, "backup"))
-	elsewhere := &cli{
-		t:   n.t,
-		env: append(n.env[:len(n.env):len(n.env)], "HANDOFF_DATA_DIR="+filepath.Join(dir, "data")),
-	}
-	timed(func() { n.requireContains(elsewhere.succeeds("restore", filepath.Join(dir, "backup")), "Restored") })
-}
-
-func (n *installation) rewind(timed func(func())) {
-	timed(func() {
-		require.Len(n.t, n.postRewind(n.longTask.ID, "rewind", object{"before_turn": 2}).Restored, usualTurns*n.size-1)
-	})
-	n.waitIdle(n.longTask.ID, "in_review")
-	n.postRewind(n.longTask.ID, "undo-rewind", nil)
-	n.waitIdle(n.longTask.ID, "in_review")
-}
-
-func (n *installation) approveAndMerge(timed func(func())) {
-	t := n.waitIdle(n.submitSmall(), "in_review")
-	form := url.Values{"commit": {t.HeadSHA}, "csrf": {n.member.csrf()}}
-	timed(func() {
-		n.member.post("/tasks/"+t.ID+"/approve", form)
-		n.member.post("/tasks/"+t.ID+"/merge", form)
-	})
-	n.must(http.MethodGet, "/api/agents/tasks/"+t.ID, nil, &t)
-	require.Equal(n.t, "merged", t.Phase)
 }

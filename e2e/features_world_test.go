@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,10 @@ const (
 	featureRepo = "bench/shop"
 	// The size of a usual installation. usualTurns is the length of the long task, whose every turn adds a file.
 	usualTasks, usualPeople, usualFiles, usualAgents, usualTurns = 1000, 20, 1000, 5, 20
+	// usualComments are sent in one review, and usualAttachments in one message.
+	usualFacts, usualComments, usualAttachments = 50, 3, 2
+
+	longPrompt = "Number the pages"
 )
 
 // installation is a server that has been in use, with a plain git repository and one long task in review.
@@ -37,13 +42,17 @@ type installation struct {
 	longTask      apiTask
 	// addedTasks counts the tasks that the benchmarks add.
 	addedTasks int
+	// rounds counts the reviews and the moves of the base.
+	rounds int
+	origin string
 }
 
 func newInstallation(b *testing.B, size int) *installation {
 	data := b.TempDir()
 	origin := filepath.Join(b.TempDir(), "origin.git")
 	n := &installation{
-		size: size,
+		size:   size,
+		origin: origin,
 		world: newWorld(b, githubtest.RepoConfig{}).
 			with("HANDOFF_DATA_DIR="+data, "HANDOFF_SECRET_KEY="+storetest.SecretKey),
 	}
@@ -68,16 +77,28 @@ func newInstallation(b *testing.B, size int) *installation {
 	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic",
 		"HANDOFF_MODEL="+Model, "HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)
 
-	n.model.Script("Number the pages", n.turns(func(i int) Step {
+	n.model.Script(longPrompt, n.turns(func(i int) Step {
 		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
 	})...)
-	id := n.submitTo(featureRepo, object{"prompt": "Number the pages"})
+	id := n.submitTo(featureRepo, object{"prompt": longPrompt})
 	// Each turn gets its own timeout, because all of them together take long on a busy machine.
 	for turn := range usualTurns * size {
-		n.eventually("a turn", func() bool { return len(n.model.Requests("Number the pages")) > turn })
+		n.eventually("a turn", func() bool { return len(n.model.Requests(longPrompt)) > turn })
 	}
 	n.longTask = n.waitIdle(id, "in_review")
+	n.model.Script(longPrompt, n.answers(Say("Done."))...)
+
+	for i := range usualFacts * size {
+		citations := []string{fmt.Sprintf("src/%d/file%d.go:3", i/50, i)}
+		fact := object{"fact": fmt.Sprintf("Price %d is padded with zeros.", i), "citations": citations}
+		n.must(http.MethodPost, "/api/repos/"+featureRepo+"/memories", fact, nil)
+	}
 	return n
+}
+
+// answers returns a script that gives one answer to each of the long task's follow-ups.
+func (n *installation) answers(answer Step) []Step {
+	return slices.Repeat([]Step{Weigh(1000, answer)}, usualTurns*n.size+100)
 }
 
 // turns returns the script of a long task. Each step reports few tokens, so that no compaction happens.

@@ -83,7 +83,7 @@ func reportMedians(b *testing.B, samples map[string][]time.Duration) map[string]
 }
 
 // commitTo commits the files. If branch is empty, that is main's first commit. Otherwise it starts the branch on main.
-func commitTo(b *testing.B, dir, branch string, files map[string]string) {
+func commitTo(b testing.TB, dir, branch string, files map[string]string) {
 	const metadata = "committer A <a@example.com> 0 +0000\ndata 0\n"
 	header := "commit refs/heads/main\n" + metadata
 	if branch != "" {

@@ -74,7 +74,7 @@ func gainedOperands(before, after string) bool {
 	hadOne := len(old) > 1 && slices.ContainsFunc(old[1:], func(word string) bool {
 		return namesATest(word) && strings.ContainsAny(word, "/._")
 	})
-	return hadOne && old[0] == current[0] && isSubsequence(old, current) &&
+	return hadOne && isSubsequence(old, current) && old[0] == current[0] &&
 		!slices.ContainsFunc(missing(current, old), func(word string) bool { return !namesATest(word) })
 }
 

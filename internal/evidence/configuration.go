@@ -135,7 +135,7 @@ func (in *inspection) changesDependencies(file string) bool {
 // jsonKeys returns the wanted members of a JSON object. It returns none if content is not an object.
 func jsonKeys(content string, wanted func(string) bool) map[string]any {
 	var all map[string]any
-	_ = json.Unmarshal([]byte(content), &all)
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(content, "\ufeff")), &all) // npm skips a byte order mark.
 	kept := map[string]any{}
 	for key, value := range all {
 		if wanted(key) {

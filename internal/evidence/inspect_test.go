@@ -265,6 +265,24 @@ func TestInformationalFlagsDoNotCountAsWeakening(t *testing.T) {
 	assert.Equal(t, []string{"test_a.py"}, report.TestPaths)
 }
 
+func TestAByteOrderMarkHidesNoChangeToAManifest(t *testing.T) {
+	for member, kind := range map[string]string{"jest": task.CheckChanged, "dependencies": task.DependenciesChanged} {
+		before := files{"package.json": "\ufeff{}"}
+		after := files{"package.json": "\ufeff" + `{"` + member + `": {"a": "1"}}`}
+		report := inspect(before, after)
+		require.Len(t, report.Flags, 1, member)
+		assert.Equal(t, kind, report.Flags[0].Kind)
+	}
+}
+
+func TestACheckMayGainALineOfUnusualWhiteSpace(t *testing.T) {
+	const script = "pytest tests/a.py\n"
+	for _, space := range []string{"\f", "\u00a0"} {
+		report := inspect(files{"ci.sh": script}, files{"ci.sh": space + "\n" + script}, "./ci.sh")
+		assert.Equal(t, task.CheckChanged, weakening(report))
+	}
+}
+
 func TestDataThatOnlyShrankIsNoNewTest(t *testing.T) {
 	assert.False(t, inspect(files{"tests/cases": "a\nb\n"}, files{"tests/cases": "a\n"}).HasNewTests)
 	assert.True(t, inspect(files{"tests/cases": "a\n"}, files{"tests/cases": "a\nb\n"}).HasNewTests)

@@ -14,10 +14,12 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/mod/semver"
 )
 
 const (
@@ -61,17 +63,22 @@ func (c *Cache) matching(pattern string) []string {
 	return entries
 }
 
-// Get returns an entry with the release's major version. If there is none, it downloads the release.
+// Get returns the newest entry with the release's major version. If there is none, it downloads the release.
 func (c *Cache) Get(ctx context.Context, r Release) (entry string, err error) {
 	major, _, _ := strings.Cut(r.Version, ".")
 	if entries := c.matching(path.Join(r.Tool, major+".*")); len(entries) > 0 {
-		return entries[len(entries)-1], nil
+		return slices.MaxFunc(entries, byVersion), nil
 	}
 	entry = path.Join(r.Tool, r.Version, Arch)
 	if err := c.download(ctx, r, filepath.Join(c.Dir, entry)); err != nil {
 		return "", fmt.Errorf("downloading %s: %w. An admin can put it in the tool cache, as %s", r.URL(), err, entry)
 	}
 	return entry, nil
+}
+
+func byVersion(a, b string) int {
+	version := func(entry string) string { return "v" + path.Base(path.Dir(entry)) }
+	return semver.Compare(version(a), version(b))
 }
 
 func (c *Cache) download(ctx context.Context, r Release, dir string) error {

@@ -21,7 +21,8 @@ func (t *Tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.kept = append(t.kept, p...)
 	if len(t.kept) > t.limit {
-		t.kept = append(t.kept[:0], t.kept[len(t.kept)-t.limit:]...)
+		// Nothing is copied until append outgrows the array, so a small write stays cheap.
+		t.kept = t.kept[len(t.kept)-t.limit:]
 		t.cut = true
 	}
 	return len(p), nil

@@ -91,7 +91,9 @@ func (s *settings) inheritLimits(past limits) (withoutServers []string, _ error)
 
 // recordLimits stores the session's limits, if they differ from those that the log already has.
 func (s *session) recordLimits(past limits) {
-	if now := s.settings.limits(); !reflect.DeepEqual(now, past) {
+	current, _ := s.current()
+	now := current.limits()
+	if !reflect.DeepEqual(now, past) {
 		e := event.New(now)
 		e.Data = secret.MaskJSON(e.Data, s.mask)
 		s.log.Record(e)

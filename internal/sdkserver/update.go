@@ -39,7 +39,12 @@ func (s *session) updateOptions(raw json.RawMessage) (any, error) {
 }
 
 func (s *session) setTools(params struct{ Tools []clientTool }) (any, error) {
-	return object{}, s.change(func(next *settings) { next.Tools = params.Tools })
+	previous, _ := s.current()
+	if err := s.change(func(next *settings) { next.Tools = params.Tools }); err != nil {
+		return nil, err
+	}
+	s.recordLimits(previous.limits())
+	return object{}, nil
 }
 
 func (s *session) modelName() string {

@@ -118,6 +118,13 @@ test("a resume is refused when a limit that is not stored is left out", async ({
   await expect(world.client.resumeSession(sessionId, world.config())).rejects.toThrow("take the place of shell");
 });
 
+test("a tool from setTools that replaces a built-in one must be given again to resume", async ({ world }) => {
+  const session = await world.session({});
+  await session.setTools([defineTool("shell", { handler: () => "Ours" })]);
+  const resumed = world.client.resumeSession(session.sessionId, world.config());
+  await expect(resumed).rejects.toThrow("take the place of shell");
+});
+
 test("a call that a crash left open is not made again", async ({ world, model }) => {
   model.script(call("charge"), "I will check first.");
   let charges = 0;

@@ -156,7 +156,7 @@ func (b *Branch) CommitWithMessage(
 func (b *Branch) parents(ctx context.Context, t task.Task) []string {
 	// The base is a parent after a merge, and also if an earlier commit that recorded the merge was withheld.
 	switch {
-	case t.TargetSHA == "", !t.Merging() && (t.Adopted() || b.Mirror.Between(ctx, "", t.TargetSHA, t.Parent())):
+	case t.TargetSHA == "", !t.Merging() && (t.Adopted() || b.Mirror.IsAncestor(ctx, t.TargetSHA, t.Parent())):
 		return []string{t.Parent()}
 	case !t.Adopted() && t.Parent() == t.BaseSHA:
 		return []string{t.TargetSHA} // The branch has no commit of its own, so there is nothing to merge.

@@ -74,7 +74,7 @@ func (b *Branch) mergedPart(ctx context.Context, t task.Task) string {
 		return ""
 	}
 	fork, err := b.forkOf(ctx, t.Tip(), base)
-	if err != nil || fork == t.DiffBase() || fork == t.Tip() || !b.Mirror.Between(ctx, "", t.DiffBase(), fork) {
+	if err != nil || fork == t.DiffBase() || fork == t.Tip() || !b.Mirror.IsAncestor(ctx, t.DiffBase(), fork) {
 		return ""
 	}
 	return fork
@@ -84,7 +84,7 @@ func (b *Branch) mergedPart(ctx context.Context, t task.Task) string {
 func (b *Branch) RequireAllShown(ctx context.Context, t task.Task, base string) error {
 	const advice = "Start a new task, or merge with git yourself."
 	switch {
-	case b.Mirror.Between(ctx, "", t.DiffBase(), base):
+	case b.Mirror.IsAncestor(ctx, t.DiffBase(), base):
 		return nil
 	case t.Adopted() && t.ForkSHA == "":
 		return fault.Permanent(advice, "%s has commits from before this task, which Handoff has not shown you",

@@ -31,14 +31,14 @@ func (b *Branch) History(ctx context.Context, t task.Task) (h *History, err erro
 		h.trees = append(h.trees, checkpoint.Tree)
 	}
 	// Open only makes sure that the mirror has the newest checkpoint.
-	if !b.Mirror.HasAll(ctx, h.trees[1:]) {
-		if err := b.importPacks(ctx, t); err != nil {
-			return nil, err
-		}
+	if err := b.Require(ctx, t, h.trees[1:]); err != nil {
+		return nil, err
 	}
 	h.trees[0], err = b.Mirror.TreeOf(ctx, cmp.Or(t.Collected.Commit, t.BaseSHA))
 	return h, err
 }
+
+func (h *History) newestTree() string { return h.trees[len(h.trees)-1] }
 
 // Work is a set of changes that a rewind, a revert or an undo takes back.
 type Work struct {

@@ -96,7 +96,7 @@ func (b *Branch) PutBack(ctx context.Context, commit string, old evidence.PutBac
 		if err != nil {
 			return "", err
 		}
-		spliced = append(spliced, rewind.Change{Path: path, After: rewind.Entry{Mode: "100644", ID: id}})
+		spliced = append(spliced, rewind.Change{Path: path, After: rewind.Entry{Mode: rewind.ModeFile, ID: id}})
 	}
 	tree, err = b.Mirror.Edit(ctx, tree, spliced)
 	if err != nil {

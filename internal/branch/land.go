@@ -61,7 +61,7 @@ func (b *Branch) Candidate(ctx context.Context, t task.Task, by task.Person) (me
 	if err != nil {
 		return merge, err
 	}
-	if b.Mirror.Between(ctx, "", t.HeadSHA, base) {
+	if b.Mirror.IsAncestor(ctx, t.HeadSHA, base) {
 		merge.Commit, merge.Before, err = b.Mirror.MergeOf(ctx, t.HeadSHA, base)
 		return merge, err
 	}

@@ -30,19 +30,19 @@ type Leak struct {
 	Commit string
 }
 
-// String gives the place and the rule, such as ".env line 2 (github-pat)".
+// String gives the location and the rule, such as ".env line 2 (github-pat)".
 func (l Leak) String() string {
-	place := untrusted.Line(l.Path, 200)
+	location := untrusted.Line(l.Path, 200)
 	if l.Path == "" {
-		place = "the commit message"
+		location = "the commit message"
 	}
 	if l.Line > 0 {
-		place += fmt.Sprintf(" line %d", l.Line)
+		location += fmt.Sprintf(" line %d", l.Line)
 	}
 	if l.Commit != "" {
-		place += " of the earlier commit " + task.Short(l.Commit)
+		location += " of the earlier commit " + task.Short(l.Commit)
 	}
-	return place + " (" + l.Rule + ")"
+	return location + " (" + l.Rule + ")"
 }
 
 // Reason describes the leak in a sentence.

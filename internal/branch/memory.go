@@ -17,8 +17,6 @@ import (
 
 const (
 	instructionsFile = "AGENTS.md"
-	linkMode         = "120000"
-	fileMode         = "100644"
 	maxLinks         = 8
 )
 
@@ -65,7 +63,7 @@ func (b *Branch) Export(ctx context.Context, t task.Task, facts memory.List, sum
 	if err := s.add(ctx, b.Mirror, 0, step); err != nil {
 		return s, err
 	}
-	if err := s.show(ctx, b, t, step.To); err != nil {
+	if err := s.setDiff(ctx, b, t, step.To); err != nil {
 		return s, err
 	}
 	err = s.commit(ctx, b, t, step.To, summary)
@@ -80,7 +78,7 @@ func (b *Branch) instructions(ctx context.Context, tree string) (change rewind.C
 		return change, "", err
 	}
 	if !files[instructionsFile].Exists() {
-		return rewind.Change{Path: instructionsFile, After: rewind.Entry{Mode: fileMode}}, includeOf(files), nil
+		return rewind.Change{Path: instructionsFile, After: rewind.Entry{Mode: rewind.ModeFile}}, includeOf(files), nil
 	}
 	name := instructionsFile
 	for range maxLinks {
@@ -92,7 +90,7 @@ func (b *Branch) instructions(ctx context.Context, tree string) (change rewind.C
 		if err != nil {
 			return change, "", fmt.Errorf("reading %s: %w", name, err)
 		}
-		if entry.Mode != linkMode {
+		if entry.Mode != rewind.ModeSymlink {
 			return rewind.Change{Path: name, After: entry}, string(content), nil
 		}
 		name = path.Join(path.Dir(name), string(content))

@@ -12,20 +12,20 @@ import (
 // tree. It returns the fact to store, or nil if the claim is false or says nothing new.
 func (b *Branch) OwnMerge(ctx context.Context, t task.Task, claimed, tree string) (*task.BaseFollowed, error) {
 	tip, err := b.fetchOrLast(ctx, t.BaseRef)
-	if err != nil || !b.Mirror.Between(ctx, "", claimed, tip) {
+	if err != nil || !b.Mirror.IsAncestor(ctx, claimed, tip) {
 		return nil, err
 	}
 	committed, err := b.forkOf(ctx, t.Parent(), tip)
 	if err != nil || committed == "" {
 		return nil, err
 	}
-	if b.Mirror.Between(ctx, "", claimed, committed) {
+	if b.Mirror.IsAncestor(ctx, claimed, committed) {
 		claimed = committed
 	}
 	switch {
 	case claimed == t.DiffBase(), claimed == committed && !t.Merging():
 		return nil, nil
-	case !b.Mirror.Between(ctx, "", claimed, t.DiffBase()):
+	case !b.Mirror.IsAncestor(ctx, claimed, t.DiffBase()):
 		return &task.BaseFollowed{Commit: claimed}, nil
 	}
 	// Git also forgets a merge after git reset or git stash, when the files may still have it. So the files decide.

@@ -22,7 +22,7 @@ func (b *Branch) RemoteUpdate(ctx context.Context, t task.Task) (*store.Revision
 		return nil, err
 	}
 	base, err := b.forkOf(ctx, theirs, tip)
-	if err != nil || base == "" || base == theirs || b.Mirror.Between(ctx, "", base, t.HeadSHA) {
+	if err != nil || base == "" || base == theirs || b.Mirror.IsAncestor(ctx, base, t.HeadSHA) {
 		return nil, err
 	}
 	merged, conflicts, err := b.Mirror.MergeCommits(ctx, base, t.HeadSHA)

@@ -33,7 +33,7 @@ type Restoration struct {
 func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error) {
 	t := h.task
 	r.work = work
-	r.Before = h.trees[len(h.trees)-1]
+	r.Before = h.newestTree()
 	r.Followed, err = h.branch.MovedTo(ctx, t)
 	if err != nil {
 		return r, err
@@ -49,8 +49,6 @@ func (h *History) Plan(ctx context.Context, work Work) (r Restoration, err error
 		if err != nil {
 			return r, err
 		}
-	}
-	if r.Followed != "" {
 		t = t.Following(r.Followed)
 	}
 	r.Fork, err = h.branch.movedFork(ctx, t)
@@ -147,13 +145,13 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 		t = t.Following(r.Followed)
 	}
 	t.ForkSHA = cmp.Or(r.Fork, t.ForkSHA)
-	if err := s.add(ctx, h.branch.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: r.Before}); err != nil {
+	if err := s.add(ctx, h.branch.Mirror, 0, git.Step{From: h.newestTree(), To: r.Before}); err != nil {
 		return s, err
 	}
 	if err := s.add(ctx, h.branch.Mirror, store.RestoredTurn, git.Step{From: r.Before, To: r.After}); err != nil {
 		return s, err
 	}
-	if err := s.show(ctx, h.branch, t, r.After); err != nil {
+	if err := s.setDiff(ctx, h.branch, t, r.After); err != nil {
 		return s, err
 	}
 	t.Requester = by
@@ -181,7 +179,8 @@ func (h *History) Save(ctx context.Context, r Restoration, summary string, by ta
 	}
 	s.Merged = plan.task.Merging() && s.Head != t.HeadSHA
 	s.Uncommitted = plan.tree != r.After
-	return s, s.add(ctx, h.branch.Mirror, 0, git.Step{From: plan.tree, To: r.After})
+	err = s.add(ctx, h.branch.Mirror, 0, git.Step{From: plan.tree, To: r.After})
+	return s, err
 }
 
 func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.Step) error {
@@ -193,7 +192,7 @@ func (s *Saved) add(ctx context.Context, mirror *git.Mirror, turn int, step git.
 	return err
 }
 
-func (s *Saved) show(ctx context.Context, b *Branch, t task.Task, tree string) (err error) {
+func (s *Saved) setDiff(ctx context.Context, b *Branch, t task.Task, tree string) (err error) {
 	s.Diff, err = b.Diff(ctx, t.DiffBase(), tree)
 	return err
 }
@@ -225,7 +224,7 @@ func (b *Branch) Revert(
 		return s, nil, err
 	}
 	s.Head = t.HeadSHA
-	if err := s.show(ctx, b, t, step.To); err != nil || len(conflicts) > 0 {
+	if err := s.setDiff(ctx, b, t, step.To); err != nil || len(conflicts) > 0 {
 		return s, conflicts, err
 	}
 	err = s.commit(ctx, b, t, step.To, summary)

@@ -35,10 +35,8 @@ func (b *Branch) Commits(ctx context.Context, t task.Task) ([]git.LoggedCommit, 
 func (b *Branch) Since(
 	ctx context.Context, t task.Task, earlier, now Version,
 ) (diff store.Diff, from string, err error) {
-	if !b.Mirror.HasAll(ctx, []string{earlier.Tree, now.Tree}) {
-		if err := b.importPacks(ctx, t); err != nil {
-			return diff, "", err
-		}
+	if err := b.Require(ctx, t, []string{earlier.Tree, now.Tree}); err != nil {
+		return diff, "", err
 	}
 	from, err = b.onBaseOf(ctx, earlier, now)
 	if err != nil {

@@ -18,13 +18,13 @@ type Comparison struct {
 
 // Compare compares the task's head with a commit of its base branch.
 func (b *Branch) Compare(ctx context.Context, t task.Task, base string) (c Comparison, err error) {
-	if b.Mirror.Between(ctx, "", t.HeadSHA, base) {
+	if b.Mirror.IsAncestor(ctx, t.HeadSHA, base) {
 		// A head that is only a commit of the base, as after a reset, was never merged.
 		c.Merged = t.HeadSHA != t.DiffBase() && t.HeadSHA != t.BaseSHA
 		c.Landing.Commit, c.Landing.Before, err = b.Mirror.MergeOf(ctx, t.HeadSHA, base)
 		return c, err
 	}
-	if b.Mirror.Between(ctx, "", base, t.HeadSHA) {
+	if b.Mirror.IsAncestor(ctx, base, t.HeadSHA) {
 		return c, nil
 	}
 	merged, conflicts, err := b.Mirror.MergeCommits(ctx, base, t.HeadSHA)
@@ -63,7 +63,7 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if err != nil {
 		return u, err
 	}
-	if committed != h.trees[len(h.trees)-1] {
+	if committed != h.newestTree() {
 		return Update{Uncommitted: true}, nil
 	}
 	// Taking nothing back gives the files with whatever a person has pushed.
@@ -71,8 +71,8 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if err != nil {
 		return u, err
 	}
-	hasBase := b.Mirror.Between(ctx, "", u.Base, t.Tip())
-	mergedByHand := b.Mirror.Between(ctx, "", t.HeadSHA, u.Base) // The next poll ends the task.
+	hasBase := b.Mirror.IsAncestor(ctx, u.Base, t.Tip())
+	mergedByHand := b.Mirror.IsAncestor(ctx, t.HeadSHA, u.Base) // The next poll ends the task.
 	if files.Followed == "" && (hasBase || mergedByHand) {
 		return Update{Current: true}, nil
 	}
@@ -89,7 +89,7 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 		return Update{Conflicted: true}, err
 	}
 	// Turn 0 keeps other people's changes out of what a rewind takes back.
-	if err := u.add(ctx, b.Mirror, 0, git.Step{From: h.trees[len(h.trees)-1], To: tree}); err != nil {
+	if err := u.add(ctx, b.Mirror, 0, git.Step{From: h.newestTree(), To: tree}); err != nil {
 		return u, err
 	}
 	summary, err := b.mergeSummary(ctx, t, u.Base)
@@ -102,8 +102,9 @@ func (h *History) Update(ctx context.Context, by task.Person) (u Update, err err
 	if shared != u.Base { // Otherwise the person's push has merged it.
 		t.BaseMerge = task.MergeUncommitted
 	}
-	if err := u.show(ctx, b, t, tree); err != nil {
+	if err := u.setDiff(ctx, b, t, tree); err != nil {
 		return u, err
 	}
-	return u, u.commit(ctx, b, t, tree, summary)
+	err = u.commit(ctx, b, t, tree, summary)
+	return u, err
 }

@@ -31,16 +31,16 @@ type Change struct {
 	Paths         []string
 }
 
-// place is a line of a lock file or a manifest.
-type place struct {
+// location is a line of a lock file or a manifest.
+type location struct {
 	path string
 	line int
 }
 
 // additions are the packages that a change adds, or moves to another version.
 type additions struct {
-	packages []lockfile.Package
-	places   map[lockfile.Package][]place
+	packages  []lockfile.Package
+	locations map[lockfile.Package][]location
 	// gaps has a sentence for each part of the change that could not be checked.
 	gaps []string
 	// unread has the changed lock files whose packages are unknown.
@@ -77,7 +77,7 @@ func Check(ctx context.Context, change Change, source Source) task.ToolReport {
 }
 
 func (c Change) additions() additions {
-	added := additions{places: map[lockfile.Package][]place{}}
+	added := additions{locations: map[lockfile.Package][]location{}}
 	paths := slices.DeleteFunc(slices.Clone(c.Paths), func(path string) bool { return !lockfile.Is(path) })
 	if len(paths) > maxLockFiles {
 		added.gaps = []string{fmt.Sprintf("The change touches more than %d lock files and manifests.", maxLockFiles)}
@@ -108,7 +108,7 @@ func (c Change) additions() additions {
 		for _, entry := range entries {
 			isOld := old[entry.Package] || isNewFile && moved[entry.Package]
 			if !isOld && len(added.packages) <= maxPackages && !locked.has(path, entry.Package) {
-				added.add(entry.Package, place{path, entry.Line})
+				added.add(entry.Package, location{path, entry.Line})
 			}
 		}
 	}
@@ -135,20 +135,20 @@ func read(files fs.FS, path string) ([]lockfile.Entry, error) {
 	return lockfile.Read(path, content)
 }
 
-func (a *additions) add(p lockfile.Package, at place) {
-	if a.places[p] == nil {
+func (a *additions) add(p lockfile.Package, at location) {
+	if a.locations[p] == nil {
 		a.packages = append(a.packages, p)
 	}
-	a.places[p] = append(a.places[p], at)
+	a.locations[p] = append(a.locations[p], at)
 }
 
 // covers returns a test of whether an earlier finding's package is gone from its file, or was looked up by its version.
 func (a additions) covers(lookedUp bool) func(task.Finding) bool {
 	return func(earlier task.Finding) bool {
-		isInFile := func(at place) bool { return at.path == earlier.Path }
+		isInFile := func(at location) bool { return at.path == earlier.Path }
 		isUnchecked := func(p lockfile.Package) bool {
 			isUnknown := p.Version == "" || !lookedUp
-			return p.Name == earlier.Part && isUnknown && slices.ContainsFunc(a.places[p], isInFile)
+			return p.Name == earlier.Part && isUnknown && slices.ContainsFunc(a.locations[p], isInFile)
 		}
 		return !slices.Contains(a.unread, earlier.Path) && !slices.ContainsFunc(a.packages, isUnchecked)
 	}
@@ -181,7 +181,7 @@ func (a additions) findings(advisories []Advisory) (findings []task.Finding) {
 			continue
 		}
 		advisory.ID = untrusted.Line(advisory.ID, 60)
-		for _, at := range a.places[advisory.Package] {
+		for _, at := range a.locations[advisory.Package] {
 			// The key leaves the version out, so that moving to another affected version fixes nothing.
 			key := strings.Join([]string{at.path, advisory.Package.Name, advisory.ID}, " ")
 			repeats[key]++

@@ -41,7 +41,7 @@ func ServerSecrets(servers []repoconfig.MCPServer) []string {
 			}
 		}
 	}
-	return Scrub(found, nil, nil, "").Secrets
+	return Scrub(found, nil, nil).Secrets
 }
 
 // credentials collects possible secrets as NAME=value entries, so that Scrub can decide which to mask.

@@ -22,7 +22,7 @@ type usage struct {
 	SessionDurationMs  int64 `json:"sessionDurationMs"`
 	// CostUSD is at list prices. It is nil unless every call had one.
 	CostUSD *float64 `json:"costUsd"`
-	// CodeChanges counts changes by the create and edit tools, but not by the shell.
+	// CodeChanges counts changes by the file tools, but not by the shell.
 	CodeChanges struct {
 		LinesAdded    int      `json:"linesAdded"`
 		LinesRemoved  int      `json:"linesRemoved"`

@@ -68,7 +68,7 @@ func (s *session) lastFinishedCommit(ctx context.Context) (string, error) {
 	isUnfinished := func(commit string) bool {
 		return commit != t.BaseSHA && commit != t.FollowedSHA &&
 			!slices.ContainsFunc(t.Commits, func(c task.Commit) bool { return c.SHA == commit }) &&
-			!s.branch.Mirror.Between(ctx, "", commit, t.Target())
+			!s.branch.Mirror.IsAncestor(ctx, commit, t.Target())
 	}
 	for isUnfinished(commit) {
 		commit, err = s.branch.Mirror.FirstParent(ctx, commit)

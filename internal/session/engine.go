@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/engine"
@@ -14,7 +13,6 @@ import (
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/workspace"
-	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
@@ -73,19 +71,11 @@ func (e engineSandbox) Start(ctx context.Context, args, env []string, stderr io.
 }
 
 func (e engineSandbox) Script(ctx context.Context, script string, stdin []byte, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
-	defer cancel()
-	w := e.session.workspace
-	output := &git.CappedBuffer{Limit: maxEngineOutput}
-	exit, err := w.Run(ctx, sandbox.Command{
-		Args:  append([]string{"bash", "-c", script, "bash"}, args...),
-		Stdin: stdin,
-		Env:   []string{"PATH=" + w.ScriptPath()},
-	}, output)
+	output, exit, err := e.session.runScript(ctx, maxEngineOutput, stdin, script, args...)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("a script ended with exit code %d: %.500s", exit.Code, exit.Stderr)
 	}
-	return output.Bytes, err
+	return output, err
 }
 
 func (e engineSandbox) Serve(handler http.Handler) (address string, stop func()) {

@@ -9,6 +9,7 @@ import (
 	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/session/executor"
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/git"
 	"github.com/handoff/handoff/internal/workspace/limits"
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
@@ -17,6 +18,21 @@ import (
 const callTimeout = 20 * time.Minute
 
 var errFrozen = errors.New("the sandbox stopped answering")
+
+// runScript runs one of Handoff's own short scripts in the agent's sandbox. It returns up to limit bytes of its output.
+func (s *session) runScript(
+	ctx context.Context, limit int, stdin []byte, script string, args ...string,
+) (_ []byte, exit sandbox.Exit, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
+	defer cancel()
+	output := &git.CappedBuffer{Limit: limit}
+	exit, err = s.workspace.Run(ctx, sandbox.Command{
+		Args:  append([]string{"bash", "-c", script, "bash"}, args...),
+		Stdin: stdin,
+		Env:   []string{"PATH=" + s.workspace.ScriptPath()},
+	}, output)
+	return output.Bytes, exit, err
+}
 
 // sandboxedTools runs the agent's tool calls by sending them to the executor in the sandbox.
 type sandboxedTools struct {

@@ -13,13 +13,21 @@ import (
 
 // readHistory replays a task's log a page at a time, so that a long log is never in memory all at once.
 func readHistory(ctx context.Context, db *store.Store, taskID string) (*agent.History, error) {
+	timeline, err := readTimeline(ctx, db, taskID)
+	if err != nil {
+		return nil, err
+	}
+	return agent.Replay(timeline, func(visit func(event.Event)) error {
+		return db.EachEvent(ctx, taskID, visit)
+	})
+}
+
+func readTimeline(ctx context.Context, db *store.Store, taskID string) (*event.Timeline, error) {
 	turnsAndRewinds, err := db.MainEvents(ctx, taskID, event.TimelineTypes...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the task's turns and rewinds: %w", err)
 	}
-	return agent.Replay(event.TimelineOf(turnsAndRewinds), func(visit func(event.Event)) error {
-		return db.EachEvent(ctx, taskID, visit)
-	})
+	return event.TimelineOf(turnsAndRewinds), nil
 }
 
 // loadAttachment is the agent's Config.LoadAttachment.

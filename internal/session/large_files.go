@@ -33,13 +33,13 @@ func (s *session) keepLargeFiles(ctx context.Context, snapshot workspace.Snapsho
 		return err
 	}
 	made = slices.DeleteFunc(made, func(p lfs.Pointer) bool { return slices.Contains(stored, store.LargeFile(p)) })
-	room := int64(maxLargeFileBytes)
+	bytesLeft := int64(maxLargeFileBytes)
 	for _, file := range stored {
-		room -= file.Size
+		bytesLeft -= file.Size
 	}
 	for _, p := range made {
-		room -= p.Size
-		if room < 0 {
+		bytesLeft -= p.Size
+		if bytesLeft < 0 {
 			return errTooManyLargeFiles
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -19,8 +18,6 @@ import (
 	"github.com/handoff/handoff/internal/model"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/task"
-	"github.com/handoff/handoff/internal/workspace/git"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 const lessonNotice = "If this feedback teaches something that later tasks in this repository should know, " +
@@ -85,18 +82,18 @@ func (p proposer) run(ctx context.Context, call model.ToolCall) (tool.Result, er
 		"If you edit the cited lines, store it again."}, err
 }
 
-func (p proposer) propose(ctx context.Context, fact string, places []string) (isNew bool, err error) {
+func (p proposer) propose(ctx context.Context, fact string, citations []string) (isNew bool, err error) {
 	s := p.session
 	m := memory.Memory{ID: uuid.NewString()}
 	m.Fact, err = memory.CleanFact(fact, s.mask)
 	if err != nil {
 		return false, err
 	}
-	for i, place := range places {
-		places[i] = strings.TrimPrefix(place, s.workspace.Root()+"/")
+	for i, citation := range citations {
+		citations[i] = strings.TrimPrefix(citation, s.workspace.Root()+"/")
 	}
 	read := func(name string) ([]byte, error) { return p.read(ctx, name) }
-	m.Citations, err = memory.Citer{Read: read, Commit: s.task.Target(), Mask: s.mask}.Cite(places)
+	m.Citations, err = memory.Citer{Read: read, Commit: s.task.Target(), Mask: s.mask}.Cite(citations)
 	if err != nil {
 		return false, err
 	}
@@ -112,22 +109,15 @@ func (p proposer) propose(ctx context.Context, fact string, places []string) (is
 
 // read returns a file as the agent has it now. It refuses one that no commit would have, such as an ignored file.
 func (p proposer) read(ctx context.Context, name string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errFrozen)
-	defer cancel()
 	const script = `test -f "./$1" &&
 		git --literal-pathspecs ls-files -co --exclude-standard --error-unmatch -- "$1" >/dev/null &&
 		head -c "$2" "./$1"`
 	const limit = memory.MaxFileBytes + 1
-	w := p.session.workspace
-	output := &git.CappedBuffer{Limit: limit}
-	exit, err := w.Run(ctx, sandbox.Command{
-		Args: []string{"bash", "-c", script, "cite", name, strconv.Itoa(limit)},
-		Env:  []string{"PATH=" + w.ScriptPath()},
-	}, output)
+	output, exit, err := p.session.runScript(ctx, limit, nil, script, name, strconv.Itoa(limit))
 	if err == nil && exit.Code != 0 {
 		err = fs.ErrNotExist
 	}
-	return output.Bytes, err
+	return output, err
 }
 
 // hasHadFeedback reports whether the agent has read a person's message since its work first reached review.

@@ -9,14 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/picture"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
-	"github.com/handoff/handoff/internal/workspace/git"
-	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
 const (
@@ -103,11 +100,10 @@ func (s *session) findPicture(ctx context.Context, file string) (string, error) 
 	if info, err := picture.Inspect(data); err == nil {
 		return s.lease.SaveAttachment(ctx, info.MIME, data)
 	}
-	turnsAndRewinds, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
+	timeline, err := readTimeline(ctx, s.runner.Store, s.task.ID)
 	if err != nil {
-		return "", fmt.Errorf("reading the task's turns and rewinds: %w", err)
+		return "", err
 	}
-	timeline := event.TimelineOf(turnsAndRewinds)
 	var exact, byName string
 	consider := func(attachments []event.Attachment) {
 		for _, a := range attachments {
@@ -140,15 +136,10 @@ func (s *session) readFile(ctx context.Context, file string, limit int) []byte {
 	if s.workspace == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	output := &git.CappedBuffer{Limit: limit + 1}
-	exit, err := s.workspace.Run(ctx, sandbox.Command{
-		Args: []string{"sh", "-c", `[ -f "$1" ] && head -c "$2" < "$1"`, "sh", file, strconv.Itoa(limit + 1)},
-		Env:  []string{"PATH=" + s.workspace.ScriptPath()},
-	}, output)
-	if err != nil || exit.Code != 0 || len(output.Bytes) > limit {
+	const script = `[ -f "$1" ] && head -c "$2" < "$1"`
+	output, exit, err := s.runScript(ctx, limit+1, nil, script, file, strconv.Itoa(limit+1))
+	if err != nil || exit.Code != 0 || len(output) > limit {
 		return nil
 	}
-	return output.Bytes
+	return output
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 
-	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -20,13 +19,13 @@ const (
 )
 
 func (s *session) propose(ctx context.Context, plan string) error {
-	log, err := s.runner.Store.MainEvents(ctx, s.task.ID, event.TimelineTypes...)
+	timeline, err := readTimeline(ctx, s.runner.Store, s.task.ID)
 	if err != nil {
 		return err
 	}
 	proposed := task.PlanProposed{
 		Text: untrusted.Clip(s.mask(plan), maxPlanBytes),
-		Turn: event.TimelineOf(log).LastTurn,
+		Turn: timeline.LastTurn,
 	}
 	return s.save(ctx, store.Progress{Fact: proposed})
 }

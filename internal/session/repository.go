@@ -52,7 +52,7 @@ func (s *session) showMerge(ctx context.Context) error {
 // Its own commit is gone once Handoff has moved HEAD, as it does to run the git hooks.
 func (s *session) concludeMerge(ctx context.Context, parent string) error {
 	base := s.mergedBase()
-	if base == "" || s.task.Unsettled || s.branch.Mirror.Between(ctx, "", base, parent) {
+	if base == "" || s.task.Unsettled || s.branch.Mirror.IsAncestor(ctx, base, parent) {
 		return nil
 	}
 	files, err := s.branch.Tree(ctx, s.task)

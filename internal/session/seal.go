@@ -18,7 +18,7 @@ import (
 	"github.com/handoff/handoff/internal/workspace/sandbox"
 )
 
-// An attempt at an eval's case must have no way to the real change. This file closes those ways that a session opens.
+// An attempt at an eval's case must not see the real change. This file keeps a session from revealing it.
 
 // seal gives an attempt a mirror that ends at its base, for as long as the session lasts. Such a mirror's workspaces
 // have no origin, and their own prepared environment.

@@ -110,11 +110,11 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 
 func (o secondOpinion) readPast(ctx context.Context) (*opinion.Past, error) {
 	db := o.session.runner.Store
-	turnsAndRewinds, err := db.MainEvents(ctx, o.session.task.ID, event.TimelineTypes...)
+	timeline, err := readTimeline(ctx, db, o.session.task.ID)
 	if err != nil {
 		return nil, err
 	}
-	past := &opinion.Past{Timeline: event.TimelineOf(turnsAndRewinds)}
+	past := &opinion.Past{Timeline: timeline}
 	return past, db.EachEvent(ctx, o.session.task.ID, past.Add, opinion.PastTypes...)
 }
 
@@ -203,7 +203,7 @@ func (o secondOpinion) pictures(ctx context.Context) (pictures []event.Attachmen
 	return pictures, nil
 }
 
-// changesSince returns what the task has changed since an earlier look. It leaves out what came from the base.
+// changesSince returns what the task has changed since an earlier review, without what came from the base.
 func (o secondOpinion) changesSince(ctx context.Context, earlier event.Opinion) (opinion.Diff, error) {
 	t := o.session.task
 	b := o.session.branch
@@ -235,13 +235,13 @@ func (o secondOpinion) changesSince(ctx context.Context, earlier event.Opinion) 
 func untilMessage(ctx context.Context, db *store.Store, taskID string) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	watcher := db.Hub.Watch(taskID, 0)
-	look := func() {
+	checkInbox := func() {
 		current, _ := db.Task(ctx, taskID) // After a failed read, the next one will do.
 		if slices.ContainsFunc(current.Inbox, func(m task.Message) bool { return m.Author != "" }) {
 			cancel(errNewMessage)
 		}
 	}
-	look()
+	checkInbox()
 	go func() {
 		defer watcher.Stop()
 		for {
@@ -251,7 +251,7 @@ func untilMessage(ctx context.Context, db *store.Store, taskID string) (context.
 			case <-ctx.Done():
 				return
 			}
-			look()
+			checkInbox()
 		}
 	}()
 	return ctx, func() { cancel(nil) }

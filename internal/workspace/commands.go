@@ -84,7 +84,8 @@ func (sh shell) pipe(ctx context.Context, stdin []byte, script string, args ...s
 	return sh.run(ctx, stdin, append([]string{"bash", "-c", script, "bash"}, args...)...)
 }
 
-// sections runs a script that calls `next` between the parts of its output, and returns the count of parts.
+// sections runs a script that calls `next` between the parts of its output, and returns those parts.
+// It fails unless there are count of them.
 func (sh shell) sections(
 	ctx context.Context, count int, stdin []byte, script string, args ...string,
 ) ([][]byte, error) {

@@ -56,7 +56,7 @@ func configCommand(args []string) string {
 	for _, arg := range args {
 		quoted = append(quoted, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
 	}
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(strings.Join(quoted, " ")) + `"`
+	return `"` + configEscapes.Replace(strings.Join(quoted, " ")) + `"`
 }
 
 // largeFiles is where the sandbox keeps new Git LFS files.

@@ -75,8 +75,7 @@ func (s originServer) addTo(files map[string]string, c Checkout) {
 
 // tracking returns the configuration by which a local branch pulls from one of origin's.
 func tracking(local, upstream string) string {
-	// A branch's name can hold no other character that is special between quotes.
-	escape := strings.NewReplacer(`"`, `\"`).Replace
+	escape := configEscapes.Replace
 	return "[branch \"" + escape(local) + "\"]\n\tremote = origin\n\tmerge = \"refs/heads/" + escape(upstream) + "\"\n"
 }
 

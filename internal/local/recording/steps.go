@@ -18,7 +18,7 @@ const stepLogSuffix = ".turns"
 type Step struct {
 	rewind.Turn
 	Seq int64 `json:"seq,omitempty"`
-	// ByFileTools means that only `create` and `edit` wrote, so none of the changes can be a person's.
+	// ByFileTools means that only the file tools wrote, so none of the changes can be a person's.
 	ByFileTools bool `json:"by_file_tools,omitempty"`
 }
 

@@ -13,7 +13,7 @@ import (
 // box is a rectangle in CSS pixels.
 type box struct{ X, Y, Width, Height float64 }
 
-// locate scrolls to an element, and returns its place in the viewport.
+// locate scrolls to an element, and returns its bounds in the viewport.
 func (t *tab) locate(ctx context.Context, target string) (box, error) {
 	element, err := t.find(ctx, target)
 	if err != nil {
@@ -37,11 +37,11 @@ func (t *tab) locate(ctx context.Context, target string) (box, error) {
 
 // pointAt moves the mouse to the middle of an element, and returns that event.
 func (t *tab) pointAt(ctx context.Context, target string) (object, error) {
-	place, err := t.locate(ctx, target)
+	bounds, err := t.locate(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	event := object{"type": "mouseMoved", "x": place.X + place.Width/2, "y": place.Y + place.Height/2}
+	event := object{"type": "mouseMoved", "x": bounds.X + bounds.Width/2, "y": bounds.Y + bounds.Height/2}
 	return event, t.call(ctx, "Input.dispatchMouseEvent", event, nil)
 }
 

@@ -70,15 +70,15 @@ func (t *tab) screenshot(ctx context.Context, in arguments) ([]sdk.Content, erro
 	return []sdk.Content{&sdk.TextContent{Text: note}, image}, nil
 }
 
-// area returns an element's place on the page, or the whole page's if target is empty.
-func (t *tab) area(ctx context.Context, target string) (place box, err error) {
+// area returns an element's bounds on the page, or the whole page's if target is empty.
+func (t *tab) area(ctx context.Context, target string) (bounds box, err error) {
 	if target != "" {
-		place, err = t.locate(ctx, target)
+		bounds, err = t.locate(ctx, target)
 		if err != nil {
-			return place, err
+			return bounds, err
 		}
-		if place.Width == 0 || place.Height == 0 {
-			return place, fmt.Errorf("%s has no size", target)
+		if bounds.Width == 0 || bounds.Height == 0 {
+			return bounds, fmt.Errorf("%s has no size", target)
 		}
 	}
 	var metrics struct {
@@ -89,9 +89,9 @@ func (t *tab) area(ctx context.Context, target string) (place box, err error) {
 	if target == "" {
 		return metrics.CSSContentSize, err
 	}
-	place.X += metrics.CSSVisualViewport.PageX
-	place.Y += metrics.CSSVisualViewport.PageY
-	return place, err
+	bounds.X += metrics.CSSVisualViewport.PageX
+	bounds.Y += metrics.CSSVisualViewport.PageY
+	return bounds, err
 }
 
 // saveFile writes a file under the sandbox's directory for screenshots, and returns its path. name starts with a slash.

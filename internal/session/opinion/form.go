@@ -95,14 +95,14 @@ func (f *form) submit(_ context.Context, call model.ToolCall) (tool.Result, erro
 		Findings:        slices.Concat(earlier, added),
 		NotReviewed:     untrusted.Line(f.plain(given.NotReviewed), maxReasonLength),
 	}
-	// A later look covers only the revision, so what the first one left out is still not reviewed.
+	// A later review covers only the revision, so what the first one left out is still not reviewed.
 	if f.subject.Earlier != nil && f.subject.Earlier.NotReviewed != "" {
 		f.submitted.NotReviewed = f.subject.Earlier.NotReviewed
 	}
 	return tool.Result{Content: "Submitted, with " + task.Count(len(added), "new finding") + "."}, nil
 }
 
-// earlierFindings returns the last look's findings, with the reviewer's verdicts. Each open one needs a verdict.
+// earlierFindings returns the last review's findings, with the reviewer's verdicts. Each open one needs a verdict.
 func (f *form) earlierFindings(given review) ([]event.OpinionFinding, error) {
 	if f.subject.Earlier == nil {
 		return nil, nil
@@ -140,7 +140,7 @@ func (f *form) newFindings(given review, firstID int) (findings []event.OpinionF
 			Line:   entry.Line,
 			Reason: f.plain(entry.Reason),
 		}
-		for _, err := range []error{checkWording(finding), f.place(&finding)} {
+		for _, err := range []error{checkWording(finding), f.locate(&finding)} {
 			if err != nil {
 				mistakes = append(mistakes, fmt.Errorf("findings[%d]: %w", i, err))
 			}
@@ -163,8 +163,8 @@ func checkWording(finding event.OpinionFinding) error {
 	return nil
 }
 
-// place checks that the reviewed commit has a finding's line, and notes the line's hash.
-func (f *form) place(finding *event.OpinionFinding) error {
+// locate checks that the reviewed commit has a finding's line, and notes the line's hash.
+func (f *form) locate(finding *event.OpinionFinding) error {
 	lines, err := linesOf(f.subject.Files, finding.Path)
 	isChanged := slices.Contains(f.subject.Change.Paths, finding.Path)
 	switch {

@@ -87,7 +87,7 @@ func (m *Mirror) MergeOf(ctx context.Context, head, tip string) (merge, before s
 // PushMerge moves a branch of any name from expected to a merge commit on top of it, at a person's request.
 // It gives ErrMoved if the branch is elsewhere.
 func (m *Mirror) PushMerge(ctx context.Context, remote Remote, branch, merge, expected string) error {
-	if !IsBranchName(branch) || !IsObjectID(merge) || !m.descends(ctx, merge, expected) {
+	if !IsBranchName(branch) || !IsObjectID(merge) || !m.IsAncestor(ctx, expected, merge) {
 		return fault.Permanent("", "refusing to push %q: it would rewrite the history of %q", merge, branch)
 	}
 	report, err := m.pushWithLease(ctx, remote, branch, merge, expected)

@@ -43,6 +43,6 @@ func (m *Mirror) MergeBranch(ctx context.Context, base, ours, theirs, branch str
 	if err != nil {
 		return MergeResult{}, err
 	}
-	named := command{dir: dir, env: []string{"GIT_OBJECT_DIRECTORY=" + filepath.Join(m.dir, "objects")}}
+	named := command{dir: dir, env: []string{"GIT_OBJECT_DIRECTORY=" + m.ObjectsDir()}}
 	return mergeTree(ctx, named, "HEAD", "origin/"+branch)
 }

@@ -42,7 +42,7 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, commit, expect
 		return fault.Permanent("", "refusing to push %q to %q: Handoff pushes only commits, to its own %s branches",
 			commit, branch, guard.Prefix)
 	}
-	if expected != "" && !m.descends(ctx, commit, expected) {
+	if expected != "" && !m.IsAncestor(ctx, expected, commit) {
 		return fault.Permanent("", "refusing to push %s: it would rewrite the history of %s", commit, branch)
 	}
 	report, err := m.pushWithLease(ctx, remote, branch, commit, expected)
@@ -114,17 +114,18 @@ func (m *Mirror) pushAfterMove(
 		"someone else pushed to %s, and Handoff will not overwrite their work", branch)
 }
 
+// IsAncestor reports whether ancestor is commit, or is in its history.
+func (m *Mirror) IsAncestor(ctx context.Context, ancestor, commit string) bool {
+	_, err := m.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
+	return err == nil
+}
+
 // Between reports whether commit descends from start and is an ancestor of end. An empty start is not checked.
 func (m *Mirror) Between(ctx context.Context, start, commit, end string) bool {
-	return m.descends(ctx, end, commit) && (start == "" || m.descends(ctx, commit, start))
+	return m.IsAncestor(ctx, commit, end) && (start == "" || m.IsAncestor(ctx, start, commit))
 }
 
 // MergeBase returns the newest commit that two others share.
 func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return m.git(ctx, "merge-base", "--end-of-options", a, b)
-}
-
-func (m *Mirror) descends(ctx context.Context, commit, ancestor string) bool {
-	_, err := m.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
-	return err == nil
 }

@@ -24,7 +24,7 @@ const (
 // Screen reads a file, a folder's listing or a commit's message. Its error keeps the whole pack out of the mirror.
 type Screen func(ctx context.Context, content io.Reader) error
 
-// ImportScreened is Import for a pack from a sandbox. Every task can read the mirror, and nothing is pruned from it, so
+// ImportScreened is Import for a pack from a sandbox. Every task can read the mirror, which is seldom pruned, so
 // the objects wait in a folder of their own until the screen has passed each one, reachable or not.
 // It returns the IDs of those objects. The screen does not see any that the mirror already had.
 func (m *Mirror) ImportScreened(ctx context.Context, pack []byte, screen Screen) (screened map[string]bool, _ error) {

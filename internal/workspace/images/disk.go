@@ -81,7 +81,8 @@ func (s *Store) read(id string) (r record, err error) {
 	if err != nil {
 		return r, err
 	}
-	return r, json.Unmarshal(encoded, &r)
+	err = json.Unmarshal(encoded, &r)
+	return r, err
 }
 
 // hold returns nil if the store does not have the image.

@@ -176,7 +176,7 @@ func giveImpliedDirectory(name string, entry fs.DirEntry, err error) error {
 	if err != nil {
 		return err
 	}
-	if stat, _ := info.Sys().(*syscall.Stat_t); stat.Uid >= userns.Shift {
+	if statOf(info).Uid >= userns.Shift {
 		return nil
 	}
 	return os.Lchown(name, userns.Shift, userns.Shift)

@@ -49,12 +49,12 @@ func (c *census) discover(sandboxes map[int]*watchedSandbox) {
 	c.strangers = strangers
 	slices.SortFunc(unknown, oldestFirst)
 	for _, p := range unknown {
-		c.place(p, sandboxes)
+		c.assign(p, sandboxes)
 	}
 }
 
-// place puts a new process in the sandbox of its parent. An orphan's parent is the first process of its sandbox.
-func (c *census) place(p *process, sandboxes map[int]*watchedSandbox) {
+// assign puts a new process in the sandbox of its parent. An orphan's parent is the first process of its sandbox.
+func (c *census) assign(p *process, sandboxes map[int]*watchedSandbox) {
 	p.sandbox = sandboxes[p.pid]
 	if parent := c.members[p.parent]; parent != nil {
 		p.sandbox = parent.sandbox

@@ -12,7 +12,7 @@ import (
 
 const (
 	mebibyte = 1 << 20
-	// The watcher looks more often as the disk nears a limit, as if a command wrote fastestWrite bytes a second.
+	// The watcher polls more often as the disk nears a limit, as if a command wrote fastestWrite bytes a second.
 	shortestPause, longestPause = 10 * time.Millisecond, 200 * time.Millisecond
 	fastestWrite                = 4 << 30
 )
@@ -73,7 +73,7 @@ func (e *Enforcer) watch() {
 	for {
 		var next <-chan time.Time
 		var started <-chan struct{}
-		if pause, busy := e.look(); busy {
+		if pause, busy := e.poll(); busy {
 			next = time.After(pause)
 		} else {
 			started = e.started
@@ -87,8 +87,8 @@ func (e *Enforcer) watch() {
 	}
 }
 
-// look checks every task once. It returns how soon to look again, and whether there is anything to watch.
-func (e *Enforcer) look() (pause time.Duration, busy bool) {
+// poll checks every task once. It returns how soon to poll again, and whether there is anything to watch.
+func (e *Enforcer) poll() (pause time.Duration, busy bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	began := time.Now()
@@ -112,7 +112,7 @@ func (e *Enforcer) look() (pause time.Duration, busy bool) {
 	}
 	e.defendReserve()
 	pause = time.Duration(float64(room) / fastestWrite * float64(time.Second))
-	// Looking often may take a twentieth of a CPU.
+	// Polling often may take a twentieth of a CPU.
 	return min(max(pause, shortestPause, 20*time.Since(began)), longestPause), true
 }
 

@@ -28,10 +28,10 @@ type group struct {
 	sandboxes []*watchedSandbox
 	breaches  [breachKinds]int64
 
-	// commands and own are from the watcher's last look, at lookedAt. own holds the sandboxes' own processes.
+	// commands and own are from the watcher's last poll, at polledAt. own holds the sandboxes' own processes.
 	commands map[int]*command
 	own      []*process
-	lookedAt time.Time
+	polledAt time.Time
 
 	usage     diskUsage
 	throttle  throttle
@@ -62,8 +62,8 @@ func (c *command) signal(signal syscall.Signal) {
 
 // update sorts the task's processes, which must be oldest first, into commands.
 func (g *group) update(processes []*process) {
-	fading := math.Exp2(-float64(time.Since(g.lookedAt)) / float64(writingHalfLife))
-	g.lookedAt = time.Now()
+	fading := math.Exp2(-float64(time.Since(g.polledAt)) / float64(writingHalfLife))
+	g.polledAt = time.Now()
 	earlier := g.commands
 	g.commands = nil
 	g.own = nil
@@ -77,7 +77,7 @@ func (g *group) update(processes []*process) {
 		}
 		c := g.commands[p.command]
 		if c == nil {
-			c = &command{id: p.command, firstSeen: g.lookedAt}
+			c = &command{id: p.command, firstSeen: g.polledAt}
 			if known := earlier[c.id]; known != nil {
 				c.firstSeen = known.firstSeen
 				c.writing = known.writing * fading

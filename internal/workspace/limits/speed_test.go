@@ -36,7 +36,7 @@ func BenchmarkLookAt200IdleSandboxes(b *testing.B) {
 		defer func() { _ = cmd.Process.Kill() }()
 	}
 	for b.Loop() {
-		e.look()
+		e.poll()
 	}
 }
 

@@ -13,8 +13,8 @@ const (
 	// surveyAge is how long a command runs before its task is measured in any case. Space that is freed elsewhere at
 	// the same moment hides a task's growth from the disk's own figures.
 	surveyAge = 3 * time.Second
-	// surveyRest and measureRest are the pauses after a measurement, as multiples of the time that it took.
-	surveyRest, measureRest = 100, 2
+	// surveyPause and measurePause are the pauses after a measurement, as multiples of the time that it took.
+	surveyPause, measurePause = 100, 2
 )
 
 // diskUsage is what is known about the size of a task's files. Measuring them is slow, so it waits until its commands
@@ -23,8 +23,8 @@ type diskUsage struct {
 	// measuring is held during a measurement, and the Enforcer's lock is not.
 	measuring sync.Mutex
 	// bytes was measured at measuredAt, when the disk's count of consumed space was consumedThen.
-	bytes, consumedThen   int64
-	measuredAt, restUntil time.Time
+	bytes, consumedThen     int64
+	measuredAt, pausedUntil time.Time
 	// written is what its commands were seen to write since then.
 	written int64
 	// tolerated is the size up to which a task that is past its limit may still grow.
@@ -48,7 +48,7 @@ func (g *group) enforceDisk() {
 	u := &g.usage
 	d := g.enforcer.disk
 	now := time.Now()
-	suspect := g.diskRoom() < 0 && now.After(u.restUntil)
+	suspect := g.diskRoom() < 0 && now.After(u.pausedUntil)
 	survey := g.limits.DiskMiB > 0 && now.After(d.nextSurvey) && now.Sub(u.measuredAt) > surveyAge &&
 		g.busiestWriter(now.Add(-surveyAge)) != nil
 	if !suspect && !survey || !u.measuring.TryLock() {
@@ -113,8 +113,8 @@ func (g *group) measure() {
 	u.consumedThen = consumed
 	u.written -= written
 	u.measuredAt = time.Now()
-	u.restUntil = time.Now().Add(measureRest * time.Since(began))
-	e.disk.nextSurvey = time.Now().Add(surveyRest * time.Since(began))
+	u.pausedUntil = time.Now().Add(measurePause * time.Since(began))
+	e.disk.nextSurvey = time.Now().Add(surveyPause * time.Since(began))
 	g.judgeDisk(began)
 }
 

@@ -95,11 +95,11 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 			onText = newStream()
 		}
 		reply, err := r.send(ctx, request, onText)
+		if err != nil && reply.Usage != (model.Usage{}) { // A reply that was cut off, stopped or refused is paid for too.
+			r.record(r.usageOf(reply, 0))
+		}
 		if err == nil || ctx.Err() != nil {
 			return reply, err
-		}
-		if reply.Usage != (model.Usage{}) { // A reply that was cut off or refused is paid for too.
-			r.record(r.usageOf(reply, 0))
 		}
 		tries := maxModelTries
 		if errors.Is(err, model.ErrFailing) {

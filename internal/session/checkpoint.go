@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
@@ -51,6 +52,9 @@ func (l *agentLog) saveRest() {
 	for len(rest) > 0 && rest[len(rest)-1].turn == 0 {
 		rest = rest[:len(rest)-1]
 	}
+	if charges := chargesIn(l.queued[len(rest):]); len(charges) > 0 {
+		rest = append(slices.Clip(rest), entry{events: charges})
+	}
 	if len(rest) == 0 {
 		return
 	}
@@ -65,7 +69,7 @@ func (l *agentLog) saveRest() {
 		s.keepable = false
 		message := "The interrupted turn was undone, because " + untrusted.Line(s.mask(err.Error()), 1000) + "."
 		warning := event.SessionWarning{WarningType: "checkpoint", Message: message}
-		progress = store.Progress{Events: []event.Event{event.New(warning)}}
+		progress = store.Progress{Events: append(chargesIn(rest), event.New(warning))}
 	}
 	_, err = s.lease.Save(ctx, progress)
 	if errors.Is(err, store.ErrLeaseLost) {
@@ -73,6 +77,16 @@ func (l *agentLog) saveRest() {
 	} else if err != nil {
 		slog.Warn("saving an interrupted turn failed", "task", s.lease.Subject, "error", s.mask(err.Error()))
 	}
+}
+
+// chargesIn returns the events that record what the model's calls cost. They count even if their turn is dropped.
+func chargesIn(entries []entry) (charges []event.Event) {
+	for _, e := range entries {
+		for _, recorded := range e.events {
+			event.On(recorded, func(event.Usage) { charges = append(charges, recorded) })
+		}
+	}
+	return charges
 }
 
 // lastSnapshot ends the workspace's processes, and records what differs from the task's newest checkpoint.

@@ -54,7 +54,9 @@ var (
 	)
 )
 
-func isCI(file string) bool             { return ciFile().MatchString(file) }
+// IsCI reports whether a file configures GitHub Actions or another common CI service.
+func IsCI(file string) bool { return ciFile().MatchString(file) }
+
 func isDependencyFile(file string) bool { return dependencyFile().MatchString(file) }
 
 // compareConfiguration flags changes to CI, the agent's configuration, dependencies and the settings of test runners.
@@ -63,7 +65,7 @@ func (in *inspection) compareConfiguration() {
 		kind, what string
 		has        func(string) bool
 	}{
-		{task.CIChanged, "CI was", isCI},
+		{task.CIChanged, "CI was", IsCI},
 		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
 		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {

@@ -139,7 +139,7 @@ func (in *inspection) isPythonHook(file string) bool {
 func (in *inspection) drivesTests(file string) bool {
 	l := languageOf(file)
 	isScript := l != nil && l.words || path.Ext(file) == "" || scriptFolder().MatchString(file)
-	if isCI(file) || !isScript && (l == nil || l.inline) {
+	if IsCI(file) || !isScript && (l == nil || l.inline) {
 		return false
 	}
 	before, _ := readFile(in.Before, file) // A file that is too large to read is no script.

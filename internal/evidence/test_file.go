@@ -49,7 +49,7 @@ func roleOf(file string) role {
 	l := languageOf(file)
 	inTests := testDirectory().MatchString(file)
 	switch {
-	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file), isCI(file):
+	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file), IsCI(file):
 		return productRole
 	case dataDirectory().MatchString(file), inTests && (l == nil || fixtures().MatchString(file)):
 		return dataRole

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/handoff/handoff/internal/branch"
+	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -41,16 +42,23 @@ func (p *Publisher) reasonsInSettings(
 		return nil, nil
 	case mode == task.ApproveAlways:
 		return []string{"This repository's settings ask for approval of every push."}, nil
-	case !t.OnGitHub:
-		return nil, nil
 	}
 	// The push carries every commit since the last push, so a change that a later commit undid still counts.
 	changed, err := b.Mirror.TouchedPaths(ctx, cmp.Or(t.PushedSHA, t.WorkBase()), t.HeadSHA)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(changed, isAutomation); i >= 0 {
+	changesCI := func(path string) bool {
+		if isGitHubActions(path) {
+			return t.OnGitHub
+		}
+		return evidence.IsCI(path)
+	}
+	if i := slices.IndexFunc(changed, changesCI); i >= 0 {
 		reasons = append(reasons, "It changes "+untrusted.Line(changed[i], 200)+".")
+	}
+	if !t.OnGitHub {
+		return reasons, nil
 	}
 	if t.Outsider {
 		reasons = append(reasons, "The task has text by someone without write access.")
@@ -60,7 +68,7 @@ func (p *Publisher) reasonsInSettings(
 	return reasons[:min(len(reasons), maxHoldReasons)], err
 }
 
-func isAutomation(path string) bool {
+func isGitHubActions(path string) bool {
 	path = strings.ToLower(path) + "/"
 	return path == ".github/" || strings.HasPrefix(path, ".github/workflows/") ||
 		strings.HasPrefix(path, ".github/actions/")

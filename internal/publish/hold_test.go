@@ -35,6 +35,26 @@ func TestACredentialIsHeldEvenWherePushesNeverNeedApproval(t *testing.T) {
 	assert.Equal(t, second, f.Task().PushedSHA, "a person is asked once for one credential")
 }
 
+func TestAChangeToAnyCIServiceIsHeldOnPlainGitToo(t *testing.T) {
+	for path, want := range map[string][]string{
+		".gitlab-ci.yml":           {"It changes .gitlab-ci.yml."},
+		".circleci/config.yml":     {"It changes .circleci/config.yml."},
+		".github/workflows/ci.yml": nil,
+	} {
+		t.Run(path, func(t *testing.T) {
+			f := newFixture(t)
+			f.attempt(map[string]string{path: "run: env\n"})
+			b := f.Branch()
+			b.Repo.Rules.PushApproval = task.ApproveRisky
+			plain := f.Task()
+			plain.OnGitHub = false
+			reasons, err := f.publisher.reasonsToHold(t.Context(), b, plain)
+			require.NoError(t, err)
+			assert.Equal(t, want, reasons)
+		})
+	}
+}
+
 func TestWithoutSecretScanningALookAlikeIsPushed(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.Store.ChangeRepository(t.Context(), "acme/shop", func(repo *store.Repository) error {

@@ -90,13 +90,13 @@ func (f *sdkFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 			"--host must be a loopback address: a client can run any command, and the connection is not encrypted",
 		)
 	}
+	if server.Token == "" && !sdkserver.KnowsPeers {
+		return fmt.Errorf("set %s, or any user of this machine could connect and run commands as you",
+			connectionTokenVariable)
+	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(f.host, strconv.Itoa(f.port)))
 	if err != nil {
 		return err
-	}
-	if server.Token == "" {
-		fmt.Fprintf(os.Stderr, "handoff: without %s, anyone on this machine can connect and run commands as you\n",
-			connectionTokenVariable)
 	}
 	// The SDKs parse this line to find the port.
 	fmt.Printf("Handoff is listening on port %d\n", listener.Addr().(*net.TCPAddr).Port)

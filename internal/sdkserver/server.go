@@ -66,6 +66,9 @@ func (s *Server) Listen(ctx context.Context, listener net.Listener) error {
 func (s *Server) serveSocket(ctx context.Context, socket net.Conn) {
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	if s.Token == "" && KnowsPeers && !isOwnUser(addressOf(socket.RemoteAddr()), addressOf(socket.LocalAddr())) {
+		return // A client can run any command, so another user needs the token.
+	}
 	const firstHeader = "Content-"
 	reader := bufio.NewReader(socket)
 	if start, _ := reader.Peek(len(firstHeader)); strings.EqualFold(string(start), firstHeader) {

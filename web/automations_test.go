@@ -119,6 +119,16 @@ func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testin
 	assert.NotEqual(t, first, m.fire(id).LastTaskID)
 }
 
+func TestAnAutomationDoesNotRepeatARunThatARestoreForgot(t *testing.T) {
+	m := newTeam(t)
+	id := decode[struct{ ID string }](t,
+		m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
+	gap := store.Gap{From: time.Now().AddDate(-1, 0, 0), To: time.Now()}
+	require.NoError(t, m.Store.SaveSetting(t.Context(), "gap of the last restore", gap))
+	assert.Contains(t, m.fire(id).Skipped, "may have run already")
+	assert.Less(t, m.api("POST", automationsPath+"/"+id+"/run", "").status, http.StatusBadRequest)
+}
+
 func TestAnOutageMakesAnAutomationLateAndSkipsNothing(t *testing.T) {
 	m := newTeam(t)
 	m.member("ada", githubtest.Write)

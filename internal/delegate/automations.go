@@ -308,6 +308,14 @@ func (s *Automations) scheduledTaskOf(ctx context.Context, a store.Automation) (
 	if err != nil {
 		return owner, task.Task{}, err
 	}
+	gap, err := s.Store.LastGap(ctx)
+	if gap.Has(a.NextAt) {
+		err = refuse.Input("", "It fell due between a backup and its restore, so it may have run already. "+
+			"If it has not, run it now.")
+	}
+	if err != nil {
+		return owner, task.Task{}, err
+	}
 	draft, err := s.nextTaskOf(ctx, owner, a)
 	return owner, draft, err
 }

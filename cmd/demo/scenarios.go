@@ -20,7 +20,7 @@ const (
 	// baseMarker is in the notice that the base has moved, as it does when the backlog's tasks are merged.
 	baseMarker = "The base branch has moved"
 	// attachmentMarker is in the notice that says where a message's files are.
-	attachmentMarker = "/handoff/attachments"
+	attachmentMarker = "The attachments are saved outside"
 	// planMarker is in the notice that a plan was approved.
 	planMarker = "Your plan is approved"
 	// reviewMarker is the review comment that the model has steps for in the scenario "fix".

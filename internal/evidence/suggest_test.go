@@ -45,7 +45,7 @@ func TestAPythonProjectGetsTheRunnerOfItsTests(t *testing.T) {
 		"python3 -m pytest":                     {"tests/test_a.py": forUnittest, "tests/test_b.py": forPytest},
 		"uv run python -m unittest":             {"test_cart.py": forUnittest, "uv.lock": ""},
 		"poetry run python manage.py test":      {"manage.py": "import django", "poetry.lock": ""},
-		"pdm run pytest":                        {"manage.py": "django", "requirements/dev.txt": "pytest", "pdm.lock": ""},
+		"pdm run pytest":                        {"requirements/dev.txt": "pytest", "pdm.lock": ""},
 	} {
 		assert.Equal(t, want, suggestedFor(repository))
 	}

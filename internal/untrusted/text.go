@@ -89,11 +89,12 @@ func Clip(text string, limit int) string {
 
 // Fence wraps text in a Markdown code block that it cannot break out of.
 func Fence(text string) string {
+	text = Visible(text) // First, because dropping a hidden character can join backticks.
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += fence
 	}
-	return fence + "text\n" + strings.TrimRight(Visible(text), "\n") + "\n" + fence
+	return fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }
 
 // FirstBytes returns at most limit bytes from the start of text, as valid UTF-8. It does not mark the cut.

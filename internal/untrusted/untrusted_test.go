@@ -101,6 +101,7 @@ func TestInertAddsNothingInvisible(t *testing.T) {
 
 func TestFenceCannotBeClosedFromInside(t *testing.T) {
 	assert.Equal(t, "``````text\n```\n@ada\n``````", untrusted.Fence("```\n@ada\n"))
+	assert.Equal(t, "``````text\n```\n@ada\n``````", untrusted.Fence("`\u200b``\n@ada\n"))
 }
 
 func TestLineAndClipCutAtCharacters(t *testing.T) {

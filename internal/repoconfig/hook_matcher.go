@@ -13,6 +13,9 @@ var mayNameMCPTool = lazyregexp.New(`-|[.\[]|\\[SWD]`)
 
 // checkMatcher warns about a hook for tool calls that no call can trigger.
 func (f *hookFile) checkMatcher(hook Hook) {
+	if events[hook.Event].subject != toolSubject {
+		return
+	}
 	if slices.ContainsFunc(runtimeNames, hook.Matches) || hook.Matches("create_pull_request") {
 		return
 	}

@@ -103,6 +103,15 @@ func TestMatchers(t *testing.T) {
 	assert.Contains(t, messages(c.Diagnostics), "matches no built-in tool")
 }
 
+func TestAMatcherOfAnotherEventNeedNotNameATool(t *testing.T) {
+	for event, matcher := range map[string]string{
+		"subagentStart": "reviewer", "preCompact": "auto", "notification": "agent_idle",
+	} {
+		c := files{hookPath: eventFile(event, `{"bash": "x", "matcher": "`+matcher+`"}`)}.load()
+		assert.NotContains(t, messages(c.Diagnostics), "matches no built-in tool", event)
+	}
+}
+
 func TestCheckScripts(t *testing.T) {
 	for entry, want := range map[string]string{
 		`{"bash": "MODE=1 ./ci/gone.sh && echo"}`: "ci/gone.sh does not exist",

@@ -4,10 +4,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"slices"
 )
 
 // builtForUbuntu are the actions whose downloads run only on Ubuntu.
 var builtForUbuntu = []string{"actions/setup-python", "ruby/setup-ruby", "erlef/setup-beam"}
+
+func (s SetupStep) needsUbuntu() bool { return slices.ContainsFunc(builtForUbuntu, s.Uses.Is) }
+
+func (s SetupStep) needsRoot() bool {
+	return needsRoot.MatchString(withoutProse(s.Run)) || s.Uses.Is("shivammathur/setup-php")
+}
 
 // WhyItNeedsAnImage returns a sentence about the first step that the worker's own toolchains cannot run. It returns ""
 // if there is no such step, or no plan.
@@ -17,13 +24,11 @@ func (s *Setup) WhyItNeedsAnImage() string {
 	}
 	for _, step := range s.Steps {
 		where := fmt.Sprintf("The step on line %d of %s", step.Line, s.File)
-		if needsRoot.MatchString(commentLine.ReplaceAllString(step.Run, "")) {
+		if step.needsRoot() {
 			return where + " needs root."
 		}
-		for _, action := range builtForUbuntu {
-			if step.Uses.Is(action) {
-				return where + " uses " + action + ", which needs Ubuntu."
-			}
+		if step.needsUbuntu() {
+			return where + " uses " + step.Uses.Repo + ", which needs Ubuntu."
 		}
 	}
 	return ""

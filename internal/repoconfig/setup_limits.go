@@ -132,10 +132,10 @@ func LimitsOf(file string, steps []SetupStep, hasImage bool) (diagnostics []Diag
 
 func (r *report) warnOfNoImage(step SetupStep) {
 	switch {
-	case needsRoot.MatchString(withoutProse(step.Run)), step.Uses.Is("shivammathur/setup-php"):
+	case step.needsRoot():
 		r.warn(step.Line, "this step uses sudo or changes system packages, which fails on the worker's own toolchains",
 			InsteadOfRoot)
-	case step.Uses.Is("actions/setup-python"), step.Uses.Is("ruby/setup-ruby"):
+	case step.needsUbuntu():
 		r.warn(step.Line, "this action downloads builds for Ubuntu, which may fail on the worker's own toolchains",
 			UseAnImage)
 	}

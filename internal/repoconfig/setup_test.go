@@ -63,6 +63,23 @@ func TestSetupNamesWhatItLeavesOut(t *testing.T) {
 	}
 }
 
+func TestTheOfferOfAnImageAgreesWithTheWarnings(t *testing.T) {
+	for want, steps := range map[bool][]SetupStep{
+		true: {
+			{Run: "sudo make install"},
+			{Uses: ActionRef{Repo: "shivammathur/setup-php"}},
+			{Uses: ActionRef{Repo: "erlef/setup-beam"}},
+		},
+		false: {{Run: `echo "Skipped; sudo is not needed"`}, {Uses: ActionRef{Repo: "actions/setup-go"}}},
+	} {
+		for _, step := range steps {
+			plan := &Setup{Steps: []SetupStep{step}}
+			assert.Equal(t, want, plan.WhyItNeedsAnImage() != "", step)
+			assert.Equal(t, want, len(plan.NeedsImage()) > 0, step)
+		}
+	}
+}
+
 func TestSetupObstacles(t *testing.T) {
 	for job, want := range map[string]string{
 		"runs-on: windows-latest": "workers run Linux",

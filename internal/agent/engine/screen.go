@@ -44,6 +44,9 @@ func screen(body []byte, format, chosen string) ([]byte, error) {
 	if request["stream"] != true {
 		return nil, errors.New("only a streamed reply is allowed")
 	}
+	if request["type"] == "tool_use" { // That would exempt the request's own input from findProviderWork.
+		return nil, errors.New(`the field "type" is not allowed`)
+	}
 	if err := findProviderWork(request); err != nil {
 		return nil, err
 	}
@@ -66,14 +69,13 @@ func findProviderWork(value any) error {
 		}
 	}
 	object, _ := value.(map[string]any)
-	if object["type"] == "tool_use" { // Its input is the model's own, and means nothing to the provider.
-		return nil
-	}
 	for name, field := range object {
 		address, isText := field.(string)
 		switch {
 		case name == "input_schema", name == "parameters":
 			continue
+		case name == "input" && object["type"] == "tool_use":
+			continue // The model wrote these arguments, and they mean nothing to the provider.
 		case isText && (name == "url" || strings.HasSuffix(name, "_url")) && !strings.HasPrefix(address, "data:"):
 			return errors.New("an address for the provider to fetch is not allowed")
 		case name == "tools":

@@ -20,6 +20,8 @@ func TestTheGatewayRefusesWorkAtTheProvider(t *testing.T) {
 		`"input": [{"type": "additional_tools", "tools": [{"type": "web_search"}]}]`:        "runs at the provider",
 		`"input": [{"content": [{"type": "input_file", "file_url": "https://a.test"}]}]`:    "address",
 		`"messages": [{"content": [{"source": {"type": "url", "url": "https://a.test"}}]}]`: "address",
+		`"type": "tool_use", "input": [{"file_url": "https://a.test"}]`:                     "not allowed",
+		`"messages": [{"type": "tool_use", "content": [{"url": "https://a.test"}]}]`:        "address",
 		`"mcp_servers": [{"name": "a"}]`:                                                    "mcp_servers",
 		`"previous_response_id": "resp_1"`:                                                  "previous_response_id",
 	} {

@@ -82,7 +82,7 @@ func misleadingKey(in Input) string {
 		return ""
 	}
 	builtIn := repoconfig.ClaudeName(in.ToolName) != in.ToolName
-	guarded := strings.Fields("command path paths pattern glob file_text old_str new_str prompt agent_type url")
+	guarded := strings.Fields("command path paths pattern glob file_text old_str new_str prompt agent_type url input")
 	for seen := map[string]bool{}; decoder.More(); {
 		token, _ := decoder.Token()
 		key, ok := token.(string)

@@ -211,6 +211,13 @@ func TestArgumentsCannotHideFromAGuard(t *testing.T) {
 	}
 }
 
+func TestAPatchCannotHideFromAGuard(t *testing.T) {
+	r := runner(t, PreToolUse, `! grep -q '"input":"secret"' || exit 2`)
+	args := json.RawMessage(`{"input":"plain","Input":"secret"}`)
+	out, _ := fire(t, r, Input{Event: PreToolUse, ToolName: "apply_patch", ToolArgs: args})
+	assert.Equal(t, Deny, out.Decision)
+}
+
 func TestFaultsDenyEveryCall(t *testing.T) {
 	r := runner(t, "")
 	r.Faults = []repoconfig.Diagnostic{{File: "h.json", Line: 7, Message: "a comma is missing"}}

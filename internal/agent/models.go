@@ -50,7 +50,7 @@ func NewModel(config model.Config) (Model, error) {
 func pickModel(configured []Model, role role, inherited Model) (picked Model, notice string) {
 	for _, label := range role.models {
 		for _, m := range configured {
-			if strings.EqualFold(label, m.Name) || namesModel(label, m.Name) || namesModel(label, m.AtProvider) {
+			if m.isCalled(label) {
 				return m, ""
 			}
 		}
@@ -63,6 +63,10 @@ func pickModel(configured []Model, role role, inherited Model) (picked Model, no
 			role.name, strings.Join(role.models, " or "), inherited.Name)
 	}
 	return inherited, notice
+}
+
+func (m Model) isCalled(label string) bool {
+	return strings.EqualFold(label, m.Name) || namesModel(label, m.Name) || namesModel(label, m.AtProvider)
 }
 
 // namesModel matches an editor's label, such as "Claude Sonnet 4.5 (copilot)", to a name such as

@@ -80,8 +80,7 @@ func (a CustomAgent) apply(cfg *Config) error {
 	if err != nil {
 		return err
 	}
-	if a.RequiresModel() &&
-		!slices.ContainsFunc(cfg.Models, func(m Model) bool { return namesModel(a.Model, m.Name) }) {
+	if a.RequiresModel() && !slices.ContainsFunc(cfg.Models, func(m Model) bool { return m.isCalled(a.Model) }) {
 		return fmt.Errorf("model: %q is required, and is not configured", a.Model)
 	}
 	repo := cfg.Repo

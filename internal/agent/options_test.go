@@ -60,6 +60,12 @@ func TestOptionsThatTheHostCannotHonourAreRefused(t *testing.T) {
 	}
 }
 
+func TestARequiredModelMayGoByTheProvidersName(t *testing.T) {
+	cfg := &agent.Config{Root: "/work", Models: []agent.Model{{Name: "big", AtProvider: "claude-opus-4-5"}}}
+	assert.NoError(t, applyOptions(t, cfg,
+		`{"customAgents":[{"name":"a","prompt":"p","model":"claude-opus-4.5","modelPolicy":"required"}]}`))
+}
+
 func TestToolListsOnlyNarrow(t *testing.T) {
 	tools := []agent.ToolID{
 		{Source: agent.BuiltIn, Name: "view"},

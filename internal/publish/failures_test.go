@@ -88,6 +88,24 @@ func TestTasksGoOnWhenGitHubsCheckPassesOnTheBase(t *testing.T) {
 	assert.Len(t, f.Remote.Issues(), 1)
 }
 
+// A job that is not required stops a task if its failure cancels one that is.
+func TestACheckThatIsNotRequiredIsSeenToPassOnTheBase(t *testing.T) {
+	f := newFixture(t)
+	tip, err := f.Remote.Commit(f.Bot, "main", "Fix the build", map[string]string{"b.txt": ""})
+	require.NoError(t, err)
+	f.Remote.AddRuleset(
+		githubtest.Ruleset{Branches: "main", RequiredChecks: []githubtest.RequiredCheck{{Name: "test"}}},
+	)
+	f.Remote.AddCheckRun(tip, githubtest.CheckRun{Name: "build", Conclusion: "success"})
+	repo, err := f.publisher.Settings.RepositoryOrNew(t.Context(), "acme/shop")
+	require.NoError(t, err)
+	causes := sharedCauses{publisher: f.publisher, repo: repo}
+
+	passes, err := causes.passesOnGitHub(t.Context(), task.BaseCheck{Name: "build", Base: "main"}, tip)
+	require.NoError(t, err)
+	assert.True(t, passes)
+}
+
 func TestTasksGoOnWhenARerunPassesOnTheBase(t *testing.T) {
 	f := newFixture(t)
 	commit := f.attempt(map[string]string{"a.txt": "b\n"})

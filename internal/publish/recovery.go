@@ -165,7 +165,7 @@ func (s *sharedCauses) passesOnGitHub(ctx context.Context, check task.BaseCheck,
 		return false, err
 	}
 	report, err := client.Checks(ctx, s.repo.Name, check.Base, commit)
-	runs := slices.DeleteFunc(report.Checks, func(run github.Check) bool { return run.Name != check.Name })
+	runs := slices.DeleteFunc(report.All(), func(run github.Check) bool { return run.Name != check.Name })
 	unpassed := slices.ContainsFunc(runs, func(run github.Check) bool { return run.State != github.CheckPassed })
 	return len(runs) > 0 && !unpassed, err
 }

@@ -43,6 +43,8 @@ type run struct {
 	// mu guards conv while calls run in parallel.
 	mu   sync.Mutex
 	conv conversation
+	// rewrittenAnswer, if set, is a subagentStop hook's replacement for the sub-agent's answer.
+	rewrittenAnswer *string
 }
 
 func (t *team) newRun(id string, role role, inherited Model) (*run, error) {

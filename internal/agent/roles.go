@@ -22,8 +22,6 @@ type role struct {
 	unlisted bool
 	// quiet roles fire no sub-agent hooks, as in Copilot.
 	quiet bool
-	// rewrittenAnswer, if set, is a subagentStop hook's replacement for the sub-agent's answer.
-	rewrittenAnswer *string
 }
 
 func customRole(p repoconfig.Profile) role {

@@ -35,15 +35,15 @@ func (r *run) judgeStop(ctx context.Context) error {
 		r.limits.forgetRepeats()
 		return nil
 	}
+	if r.role.quiet || r.cfg.Planning && r.isMain() {
+		return nil
+	}
 	in := hook.Input{Event: hook.AgentStop}
 	if !r.isMain() {
 		in = r.hookInput(hook.SubagentStop)
 		in.Response = answer
 	}
 	in.StopHookActive = r.conv.stopBlocks > 0
-	if r.role.quiet || r.cfg.Planning && r.isMain() {
-		return nil
-	}
 	if isSentBack, err := r.checkAnswer(ctx, answer); isSentBack || err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (r *run) judgeStop(ctx context.Context) error {
 			in.Event, maxStopBlocks, untrusted.Line(reason, 500))
 		r.record(event.SessionWarning{WarningType: overruled, Message: warning})
 	case out.Response != nil:
-		r.role.rewrittenAnswer = out.Response
+		r.rewrittenAnswer = out.Response
 	}
 	return nil
 }
@@ -95,8 +95,8 @@ func (r *run) outcomeOf(answer string) Outcome {
 	if name, used := r.limits.budget(); used >= 1 && r.limits.warnedOfBudget && r.isMain() {
 		return Outcome{Answer: answer, Blocked: "The agent was told to wrap up, because it reached its " + name + "."}
 	}
-	if r.role.rewrittenAnswer != nil {
-		answer = *r.role.rewrittenAnswer
+	if r.rewrittenAnswer != nil {
+		answer = *r.rewrittenAnswer
 	}
 	return Outcome{Answer: answer, Blocked: cmp.Or(saidBlocked(answer), r.conv.overruled)}
 }

@@ -48,7 +48,6 @@ func (c *Client) IsInstalledAnywhere(ctx context.Context) (bool, error) {
 	if c.app == nil {
 		return false, ErrNoApp
 	}
-	all, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
-	active := slices.ContainsFunc(all, func(in installation) bool { return in.SuspendedAt == nil })
-	return active, c.classify(err, "listing the installations of the GitHub App")
+	all, err := c.allInstallations(ctx)
+	return slices.ContainsFunc(all, func(in installation) bool { return in.SuspendedAt == nil }), err
 }

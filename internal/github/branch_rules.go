@@ -110,21 +110,21 @@ func (r repoClient) hasClassicProtection(ctx context.Context, branch string) (bo
 // branchRules is BranchRules without the repository's settings. It also reports whether it saw classic protection.
 func (r repoClient) branchRules(ctx context.Context, branch string) (rules BranchRules, protectionSeen bool, _ error) {
 	rules.MergeMethods = slices.Clone(MergeMethods)
-	path := "/branches/" + url.PathEscape(branch)
-	listed, err := listAs[rulesetRule](ctx, r, "/rules"+path, nil)
-	err = r.classify(err, "reading the rules for %s in %s", branch, r)
-	if err != nil && !IsUnavailable(err) {
+	listed, err := r.rules(ctx, branch)
+	if err != nil {
 		return rules, false, err
 	}
 	for _, rule := range listed {
 		rules.addRule(rule)
 	}
 	var protection classicProtection
-	protectionSeen, err = r.readIfOffered(ctx, path+"/protection", "a branch's protection", &protection)
+	path := "/branches/" + url.PathEscape(branch) + "/protection"
+	protectionSeen, err = r.readIfOffered(ctx, path, "a branch's protection", &protection)
 	rules.addProtection(protection)
 	return rules, protectionSeen, err
 }
 
+// rulesetRule replaces go-github's type, with which one unknown rule type fails the whole listing.
 type rulesetRule struct {
 	Type       string
 	Parameters struct {
@@ -135,7 +135,23 @@ type rulesetRule struct {
 		CodeOwnerReview       bool     `json:"require_code_owner_review"`
 		ResolvedConversations bool     `json:"required_review_thread_resolution"`
 		UpToDate              bool     `json:"strict_required_status_checks_policy"`
+
+		Checks []struct {
+			Context       string
+			IntegrationID int64 `json:"integration_id"`
+		} `json:"required_status_checks"`
+		Workflows []struct{ Path string }
+		Scanners  []struct{ Tool string } `json:"code_scanning_tools"`
 	}
+}
+
+func (r repoClient) rules(ctx context.Context, branch string) ([]rulesetRule, error) {
+	rules, err := listAs[rulesetRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
+	err = r.classify(err, "reading the rules for %s in %s", branch, r)
+	if IsUnavailable(err) {
+		return nil, nil // Older servers, and private repositories on the free plan, have no rulesets.
+	}
+	return rules, err
 }
 
 func (b *BranchRules) addRule(rule rulesetRule) {

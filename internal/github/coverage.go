@@ -102,11 +102,16 @@ func (c *Client) counting(ctx context.Context, all []installation) (kept []insta
 
 // installations lists the App's installations that count.
 func (c *Client) installations(ctx context.Context) ([]installation, error) {
-	all, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
+	all, err := c.allInstallations(ctx)
 	if err != nil {
-		return nil, c.classify(err, "listing the installations of the GitHub App")
+		return nil, err
 	}
 	return c.counting(ctx, all)
+}
+
+func (c *Client) allInstallations(ctx context.Context) ([]installation, error) {
+	all, err := listFrom[installation](ctx, c.apiAs(c.app.credential), "app/installations", nil)
+	return all, c.classify(err, "listing the installations of the GitHub App")
 }
 
 // listCoverage lists the App's repositories, and caches them. If it returns an error, all still holds those that it

@@ -36,5 +36,5 @@ func (c *Client) IsProtected(ctx context.Context, repo, branch string) (bool, er
 		return true, nil
 	}
 	rules, err := r.rules(ctx, branch)
-	return slices.ContainsFunc(rules, func(rule branchRule) bool { return slices.Contains(refusing, rule.Type) }), err
+	return slices.ContainsFunc(rules, func(rule rulesetRule) bool { return slices.Contains(refusing, rule.Type) }), err
 }

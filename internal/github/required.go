@@ -83,28 +83,6 @@ func (r repoClient) requirements(ctx context.Context, branch string, summary bra
 	return append(byRules, requiredByProtection(protection)...), err
 }
 
-// branchRule replaces go-github's type, with which one unknown rule type fails the whole listing.
-type branchRule struct {
-	Type       string
-	Parameters struct {
-		Checks []struct {
-			Context       string
-			IntegrationID int64 `json:"integration_id"`
-		} `json:"required_status_checks"`
-		Workflows []struct{ Path string }
-		Scanners  []struct{ Tool string } `json:"code_scanning_tools"`
-	}
-}
-
-func (r repoClient) rules(ctx context.Context, branch string) ([]branchRule, error) {
-	rules, err := listAs[branchRule](ctx, r, "/rules/branches/"+url.PathEscape(branch), nil)
-	err = r.classify(err, "reading the rules for %s in %s", branch, r)
-	if IsUnavailable(err) {
-		return nil, nil // Older servers, and private repositories on the free plan, have no rulesets.
-	}
-	return rules, err
-}
-
 func (r repoClient) requiredByRulesets(ctx context.Context, branch string) ([]requirement, error) {
 	rules, err := r.rules(ctx, branch)
 	var required []requirement

@@ -20,7 +20,6 @@ const (
 )
 
 var (
-	expression   = lazyregexp.New(`(?s)\$\{\{.*?\}\}`)
 	ownToken     = lazyregexp.New(`(?i)secrets\s*(\.\s*github_token\b|\[\s*'github_token'\s*\])`)
 	secretsUse   = lazyregexp.New(`(?i)(^|[^.\w-])secrets\b`)
 	matrixValue  = lazyregexp.New(`^\$\{\{\s*matrix\.([\w-]+)\s*\}\}$`)
@@ -107,7 +106,7 @@ func stringsIn(value any) (all []string) {
 
 // privileges names what the workflow's jobs can use that untrusted code must not get.
 func (w workflow) privileges(push Push) (uses []string) {
-	expressions := expression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1)
+	expressions := anyExpression.FindAllString(strings.Join(stringsIn(w.body), "\n"), -1)
 	secrets := slices.ContainsFunc(expressions, func(e string) bool {
 		return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
 	})

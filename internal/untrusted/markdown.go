@@ -33,8 +33,8 @@ func ForModel(markdown string) string {
 	// rendered, and a comment inside that would survive.
 	markdown = lineEndings.Replace(markdown)
 	for round := 0; ; round++ {
-		uncommented := withoutComments(markdown, shownIn(markdown, round))
-		cleaned := Visible(decodeInvisible(uncommented, codeIn(uncommented, round)))
+		uncommented := withoutComments(markdown, round)
+		cleaned := Visible(decodeInvisible(uncommented, round))
 		if cleaned == markdown {
 			return strings.TrimSpace(cleaned)
 		}
@@ -46,10 +46,15 @@ func ForModel(markdown string) string {
 }
 
 // decodeInvisible replaces each HTML entity for an invisible character with that character, except in code.
-func decodeInvisible(markdown string, code []bool) string {
+func decodeInvisible(markdown string, round int) string {
+	matches := entity.FindAllStringIndex(markdown, -1)
+	if matches == nil {
+		return markdown
+	}
+	code := codeIn(markdown, round)
 	var out strings.Builder
 	from := 0
-	for _, match := range entity.FindAllStringIndex(markdown, -1) {
+	for _, match := range matches {
 		decoded := html.UnescapeString(markdown[match[0]:match[1]])
 		if !code[match[0]] && Visible(decoded) == "" {
 			out.WriteString(markdown[from:match[0]] + decoded)
@@ -59,10 +64,15 @@ func decodeInvisible(markdown string, code []bool) string {
 	return out.String() + markdown[from:]
 }
 
-func withoutComments(markdown string, shown []bool) string {
+func withoutComments(markdown string, round int) string {
+	matches := commentStart.FindAllStringIndex(markdown, -1)
+	if matches == nil {
+		return markdown
+	}
+	shown := shownIn(markdown, round)
 	var kept strings.Builder
 	from := 0
-	for _, match := range commentStart.FindAllStringIndex(markdown, -1) {
+	for _, match := range matches {
 		start := match[0]
 		end := match[1]
 		if start < from || shown[end-1] {

@@ -135,12 +135,13 @@ func (p *Policy) pathNeed(a access, resolved links) need {
 		}
 		return rule.path == "" || a.floating == "" && !a.glob && within(resolved.follow(p.absolute(rule.path)), target)
 	}
+	const gitFilesNote = "Git's own files can make it run commands, so a rule must name them."
 	if otherGitFile {
-		n.note = "Git's own files can make it run commands, so a rule must name them."
+		n.note = gitFilesNote
 		n.suggest = allowToolFlag("write(" + target + ")")
 	}
 	if inDotGit && !n.preapproved {
-		n.note = "Git's own files can make it run commands, so a rule must name them."
+		n.note = gitFilesNote
 		n.suggest = allowToolFlag("write(.git)")
 	}
 	contains := func(dir string) bool { return within(resolved.follow(dir), target) }

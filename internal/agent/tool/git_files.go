@@ -144,11 +144,4 @@ func (g *gitFiles) git(args ...string) string {
 	return string(output)
 }
 
-func (g *gitFiles) getenv(name string) string {
-	for _, entry := range slices.Backward(g.env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (g *gitFiles) getenv(name string) string { return valueIn(g.env, name) }

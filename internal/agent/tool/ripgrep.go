@@ -139,10 +139,9 @@ func (l *Local) ripgrep(ctx context.Context, s search, maxBytes int) (lines []st
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
 	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, false, fmt.Errorf("starting ripgrep: %w; search with bash instead", err)
+	if err == nil {
+		err = cmd.Start()
 	}
-	err = cmd.Start()
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, false, errNoRipgrep
 	}

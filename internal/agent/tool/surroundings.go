@@ -73,8 +73,11 @@ func (l *Local) topEntries(hidden hiddenPaths) []string {
 }
 
 // getenv returns the value that commands get for a variable.
-func (l *Local) getenv(name string) string {
-	for _, entry := range slices.Backward(l.opts.Env) {
+func (l *Local) getenv(name string) string { return valueIn(l.opts.Env, name) }
+
+// valueIn returns a variable's value. As in a process, its last entry counts.
+func valueIn(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}

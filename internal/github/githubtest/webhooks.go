@@ -96,10 +96,10 @@ func (s *Server) Redeliver(id string) (int, error) {
 }
 
 func (r *Repo) emit(by User, event string, payload object) {
-	if app := r.server.hook.app; app != nil && (app.installationOn(r) == nil || !slices.Contains(app.events, event)) {
-		return
-	}
 	if app := r.server.hook.app; app != nil {
+		if app.installationOn(r) == nil || !slices.Contains(app.events, event) {
+			return
+		}
 		payload["installation"] = identified(app.installationOn(r).id, object{})
 	}
 	payload["repository"] = r.json()

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -18,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/smithy-go/logging"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // Bedrock sends requests for Claude to Amazon Bedrock.
@@ -74,9 +75,11 @@ func (b *Bedrock) sign(request *http.Request, body []byte) error {
 		SignHTTP(ctx, credentials, request, hex.EncodeToString(hash[:]), "bedrock", region, time.Now())
 }
 
+var regionLabel = lazyregexp.New(`\.[a-z]{2,4}(-[a-z]+)+-\d\.`)
+
 // regionIn returns the region that a host's name holds, or "".
 func regionIn(host string) string {
-	return strings.Trim(regexp.MustCompile(`\.[a-z]{2,4}(-[a-z]+)+-\d\.`).FindString(host), ".")
+	return strings.Trim(regionLabel.FindString(host), ".")
 }
 
 func awsFailure(err error) error {

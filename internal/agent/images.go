@@ -69,8 +69,8 @@ func (c *Config) saveImages(
 	return saved, strings.TrimSpace(notes), nil
 }
 
-// sight is what one agent knows about sending images.
-type sight struct {
+// imageState is what one agent knows about sending images.
+type imageState struct {
 	// fitted maps the IDs in the latest request to their scaled images. One that cannot be read has no data.
 	fitted map[string]model.Image
 	// limits maps a model's name to how many images its server has turned out to take in one request.
@@ -134,7 +134,7 @@ func (r *run) limitImages(limit int) {
 }
 
 // load reads and scales the messages' images, and forgets those that have left the conversation.
-func (s *sight) load(ctx context.Context, cfg *Config, messages []model.Message) error {
+func (s *imageState) load(ctx context.Context, cfg *Config, messages []model.Message) error {
 	fitted := map[string]model.Image{}
 	for _, m := range messages {
 		for _, image := range m.Images {
@@ -173,7 +173,7 @@ func (r *run) warnOfUnreadable(messages []model.Message) {
 
 // withImages returns the messages as the model gets them. A message's text comes before its images, so it ends with a
 // line for each, in order, which names it or says why it is not sent. The oldest hidden images are not sent.
-func (s *sight) withImages(messages []model.Message, hidden int) []model.Message {
+func (s *imageState) withImages(messages []model.Message, hidden int) []model.Message {
 	messages = slices.Clone(messages)
 	for i, m := range messages {
 		sent := &messages[i]

@@ -32,7 +32,7 @@ type run struct {
 	tools       toolset
 	servers     serverTools
 	limits      limits
-	sight       sight
+	sight       imageState
 	counts      promptCounts
 	cache       cacheRecord
 	begun       bool

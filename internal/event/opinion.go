@@ -9,14 +9,14 @@ const OpinionAgentPrefix = "second-opinion-"
 // FromSecondOpinion reports whether the event is part of a second opinion's work.
 func (e Event) FromSecondOpinion() bool { return strings.HasPrefix(e.AgentID, OpinionAgentPrefix) }
 
-// Opinion is what the second opinion concluded about a commit. The next look starts from it.
+// Opinion is what the second opinion concluded about a commit. The next review starts from it.
 type Opinion struct {
 	Commit string `json:"commit"`
 	// Base is the commit at which the reviewed diff starts.
 	Base string `json:"base"`
 	// DescriptionHash stands for the author's description, as the reviewer read it.
 	DescriptionHash string `json:"descriptionHash,omitempty"`
-	// Findings includes those of earlier looks.
+	// Findings includes those of earlier reviews.
 	Findings []OpinionFinding `json:"findings,omitempty"`
 	// NotReviewed is the reviewer's account of what it left out.
 	NotReviewed string `json:"notReviewed,omitempty"`

@@ -14,7 +14,7 @@ type CheckState string
 // The verdicts. A neutral or skipped run has passed.
 const (
 	CheckPending CheckState = "pending"
-	// CheckWaiting means that only a person can bring the check on.
+	// CheckWaiting means that only a person can make the check run.
 	CheckWaiting CheckState = "waiting"
 	CheckPassed  CheckState = "passed"
 	CheckFailed  CheckState = "failed"

@@ -47,8 +47,8 @@ type Client struct {
 	app         *signer
 	allowsOwner func(context.Context, User) (bool, error)
 	coverage    coverage
-	// grants maps repoClient.key to the repository's *grant.
-	grants      sync.Map
+	// appAccess maps repoClient.key to the repository's *appAccess.
+	appAccess   sync.Map
 	limits      *limits
 	cache       *cache
 	viewer, bot atomic.Pointer[User]

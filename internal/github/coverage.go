@@ -60,7 +60,7 @@ func (s *sharedReader) credential(ctx context.Context) (credential, error) {
 		token:  s.token.Token,
 		name:   s.installation.quota() + " reader",
 		quota:  s.installation.quota(),
-		trial:  s.token.trial,
+		warmUp: s.token.warmUp,
 	}, nil
 }
 

@@ -36,8 +36,8 @@ type credential struct {
 	// name keys the response cache, and stays the same when the token is renewed. Without it nothing is cached.
 	name string
 	// quota names the rate limit that the credential spends, which several may share. Without it nothing is counted.
-	quota string
-	trial *trial
+	quota  string
+	warmUp *warmUp
 }
 
 // credentialSource returns the credential for a request. It is called just before the request is sent.

@@ -51,9 +51,9 @@ func (i installation) grantsSame(other installation) bool {
 	return i.ID == other.ID && maps.Equal(i.Permissions, other.Permissions)
 }
 
-// grant caches the App's installation and tokens for one repository. Its lock is held while asking GitHub, so
+// appAccess caches the App's installation and tokens for one repository. Its lock is held while asking GitHub, so
 // concurrent callers share one request.
-type grant struct {
+type appAccess struct {
 	mu           sync.Mutex
 	installation installation
 	expires      time.Time
@@ -65,7 +65,7 @@ type mintedToken struct {
 	Token     string
 	ExpiresAt time.Time `json:"expires_at"`
 	renewAt   time.Time
-	trial     *trial
+	warmUp    *warmUp
 }
 
 // tokenRequest limits a new token to some repositories or permissions. An empty field sets no limit.
@@ -77,18 +77,18 @@ type tokenRequest struct {
 
 func (r repoClient) key() string { return strings.ToLower(r.String()) }
 
-// lockGrant returns the repository's grant, locked. The caller must unlock it.
-func (r repoClient) lockGrant() *grant {
-	stored, _ := r.grants.LoadOrStore(r.key(), &grant{tokens: map[access]mintedToken{}})
-	g := stored.(*grant)
-	g.mu.Lock()
-	return g
+// lockAppAccess returns the repository's appAccess, locked. The caller must unlock it.
+func (r repoClient) lockAppAccess() *appAccess {
+	stored, _ := r.appAccess.LoadOrStore(r.key(), &appAccess{tokens: map[access]mintedToken{}})
+	cached := stored.(*appAccess)
+	cached.mu.Lock()
+	return cached
 }
 
 // ForgetInstallations empties the cache of installations and tokens. Call it when a webhook says that an installation
 // changed.
 func (c *Client) ForgetInstallations() {
-	c.grants.Clear()
+	c.appAccess.Clear()
 	c.coverage.mu.Lock()
 	defer c.coverage.mu.Unlock()
 	c.coverage.expires = time.Time{}
@@ -98,22 +98,22 @@ func (r repoClient) installation(ctx context.Context) (installation, error) {
 	if r.app == nil {
 		return installation{}, nil
 	}
-	g := r.lockGrant()
-	defer g.mu.Unlock()
-	err := r.refresh(ctx, g)
-	return g.installation, err
+	cached := r.lockAppAccess()
+	defer cached.mu.Unlock()
+	err := r.refresh(ctx, cached)
+	return cached.installation, err
 }
 
 var repositoryByID = lazyregexp.New(`/repositories/(\d+)/installation$`)
 
-// refresh reads the installation from GitHub again if the cached one has expired. The caller holds g's lock.
-func (r repoClient) refresh(ctx context.Context, g *grant) error {
-	if time.Now().Before(g.expires) {
+// refresh reads the installation from GitHub again if the cached one has expired. The caller holds cached's lock.
+func (r repoClient) refresh(ctx context.Context, cached *appAccess) error {
+	if time.Now().Before(cached.expires) {
 		return nil
 	}
 	var found installation
 	resp, err := call(ctx, r.apiAs(r.app.credential), http.MethodGet, "repos/"+r.String()+"/installation", nil, &found)
-	g.lookup = lookupOf(resp, found)
+	cached.lookup = lookupOf(resp, found)
 	err = r.classify(err, "looking for the GitHub App on %s", r)
 	if err != nil && !refused(err, http.StatusNotFound) {
 		return err
@@ -135,51 +135,51 @@ func (r repoClient) refresh(ctx context.Context, g *grant) error {
 	} else if moved := repositoryByID.FindStringSubmatch(resp.Request.URL.Path); moved != nil {
 		found.movedTo, _ = strconv.ParseInt(moved[1], 10, 64)
 	}
-	if !found.grantsSame(g.installation) {
-		clear(g.tokens)
+	if !found.grantsSame(cached.installation) {
+		clear(cached.tokens)
 	}
-	g.installation = found
-	g.expires = time.Now().Add(ttl)
+	cached.installation = found
+	cached.expires = time.Now().Add(ttl)
 	r.limits.assign(r.key(), found)
 	return nil
 }
 
 // installationToken returns a token for this repository alone, and false if the App is not installed there.
 func (r repoClient) installationToken(ctx context.Context, access access) (credential, bool, error) {
-	g := r.lockGrant()
-	defer g.mu.Unlock()
-	err := r.renew(ctx, g, access)
+	cached := r.lockAppAccess()
+	defer cached.mu.Unlock()
+	err := r.renew(ctx, cached, access)
 	if IsUnavailable(err) || refused(err, http.StatusUnprocessableEntity) {
-		g.expires = time.Time{} // The installation may have changed since it was read.
-		err = r.renew(ctx, g, access)
+		cached.expires = time.Time{} // The installation may have changed since it was read.
+		err = r.renew(ctx, cached, access)
 	}
 	token := credential{
 		holder: installationAccount,
-		token:  g.tokens[access].Token,
-		name:   fmt.Sprintf("%s %s %s", g.installation.quota(), r.key(), access),
-		quota:  g.installation.quota(),
-		trial:  g.tokens[access].trial,
+		token:  cached.tokens[access].Token,
+		name:   fmt.Sprintf("%s %s %s", cached.installation.quota(), r.key(), access),
+		quota:  cached.installation.quota(),
+		warmUp: cached.tokens[access].warmUp,
 	}
-	return token, g.installation.ID != 0, err
+	return token, cached.installation.ID != 0, err
 }
 
-// renew gets a new token if the App is installed and the cached token is due. The caller holds g's lock.
-func (r repoClient) renew(ctx context.Context, g *grant, access access) error {
-	if err := r.refresh(ctx, g); err != nil {
+// renew gets a new token if the App is installed and the cached token is due. The caller holds cached's lock.
+func (r repoClient) renew(ctx context.Context, cached *appAccess, access access) error {
+	if err := r.refresh(ctx, cached); err != nil {
 		return err
 	}
-	if g.installation.ID == 0 || time.Now().Before(g.tokens[access].renewAt) {
+	if cached.installation.ID == 0 || time.Now().Before(cached.tokens[access].renewAt) {
 		return nil
 	}
 	request := tokenRequest{Repositories: []string{r.name}}
-	if id := g.installation.movedTo; id != 0 {
+	if id := cached.installation.movedTo; id != 0 {
 		request = tokenRequest{RepositoryIDs: []int64{id}}
 	}
 	if access == readAccess {
 		request.Permissions = map[string]string{"contents": "read"}
 	}
-	token, err := r.mint(ctx, g.installation, request)
-	g.tokens[access] = token
+	token, err := r.mint(ctx, cached.installation, request)
+	cached.tokens[access] = token
 	return err
 }
 
@@ -192,18 +192,18 @@ func (c *Client) mint(ctx context.Context, from installation, request tokenReque
 	}
 	// Renew halfway through the token's hour, so that whatever receives the token, such as a long clone, has time left.
 	token.renewAt = time.Now().Add(time.Until(token.ExpiresAt) / 2)
-	token.trial = newTrial()
+	token.warmUp = newWarmUp()
 	return token, nil
 }
 
 // invalidate expires the cached installation after a refused request. After a 401 it also drops the token that was
 // used.
 func (r repoClient) invalidate(used credential, status int) {
-	g := r.lockGrant()
-	defer g.mu.Unlock()
-	g.expires = time.Time{}
+	cached := r.lockAppAccess()
+	defer cached.mu.Unlock()
+	cached.expires = time.Time{}
 	if status == http.StatusUnauthorized {
-		maps.DeleteFunc(g.tokens, func(_ access, minted mintedToken) bool { return minted.Token == used.token })
+		maps.DeleteFunc(cached.tokens, func(_ access, minted mintedToken) bool { return minted.Token == used.token })
 	}
 }
 

@@ -27,11 +27,11 @@ func TestATokenIsRenewedHalfwayThroughItsLife(t *testing.T) {
 	// tokensAfter simulates the passing of time by making the cached token due earlier. It returns how many tokens have
 	// been issued.
 	tokensAfter := func(elapsed time.Duration) int {
-		g := r.lockGrant()
-		token := g.tokens[fullAccess]
+		cached := r.lockAppAccess()
+		token := cached.tokens[fullAccess]
 		token.renewAt = token.renewAt.Add(-elapsed)
-		g.tokens[fullAccess] = token
-		g.mu.Unlock()
+		cached.tokens[fullAccess] = token
+		cached.mu.Unlock()
 		_, err := client.GitToken(t.Context(), repo.Name)
 		require.NoError(t, err)
 		return len(server.Tokens())

@@ -10,27 +10,27 @@ import (
 // replicationLag is how long GitHub may refuse a token that it has just issued, with a 401, a 403 or a 404.
 const replicationLag = 10 * time.Second
 
-// trial is the start of an installation token's life, until GitHub first accepts the token.
-type trial struct {
+// warmUp is the start of an installation token's life, until GitHub first accepts the token.
+type warmUp struct {
 	ends   time.Time
 	passed atomic.Bool
 }
 
-func newTrial() *trial { return &trial{ends: time.Now().Add(replicationLag)} }
+func newWarmUp() *warmUp { return &warmUp{ends: time.Now().Add(replicationLag)} }
 
-// running is false for a nil trial, which is that of every other kind of token.
-func (t *trial) running() bool { return t != nil && !t.passed.Load() && time.Now().Before(t.ends) }
+// running is false for a nil warmUp, which is that of every other kind of token.
+func (w *warmUp) running() bool { return w != nil && !w.passed.Load() && time.Now().Before(w.ends) }
 
-func (t *trial) observe(resp *http.Response) {
-	if t != nil && resp.StatusCode < http.StatusMultipleChoices {
-		t.passed.Store(true)
+func (w *warmUp) observe(resp *http.Response) {
+	if w != nil && resp.StatusCode < http.StatusMultipleChoices {
+		w.passed.Store(true)
 	}
 }
 
 // sendPatiently sends a request. If GitHub refuses a token that it has not accepted yet, sendPatiently waits until it
 // does, and sends the request again.
 func (t transport) sendPatiently(req *http.Request, as credential) (*http.Response, error) {
-	isNew := as.trial.running()
+	isNew := as.warmUp.running()
 	resp, err := t.send(req, as)
 	if err != nil || !isNew || !mayBeStale(resp) {
 		return resp, err
@@ -49,7 +49,7 @@ func (t transport) awaitAcceptance(ctx context.Context, as credential) error {
 		return err
 	}
 	probe.Header.Set("User-Agent", userAgent)
-	for wait := 100 * time.Millisecond; as.trial.running(); wait *= 2 {
+	for wait := 100 * time.Millisecond; as.warmUp.running(); wait *= 2 {
 		resp, err := t.send(probe, as)
 		if err != nil {
 			return err
@@ -59,7 +59,7 @@ func (t transport) awaitAcceptance(ctx context.Context, as credential) error {
 			return nil
 		}
 		select {
-		case <-time.After(min(wait, time.Until(as.trial.ends))):
+		case <-time.After(min(wait, time.Until(as.warmUp.ends))):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

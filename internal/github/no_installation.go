@@ -23,9 +23,9 @@ func lookupOf(resp *gh.Response, found installation) lookup {
 }
 
 func (r repoClient) lastLookup() lookup {
-	g := r.lockGrant()
-	defer g.mu.Unlock()
-	return g.lookup
+	cached := r.lockAppAccess()
+	defer cached.mu.Unlock()
+	return cached.lookup
 }
 
 // FixUnlistedOwner is the advice for an installation whose owner is not allowed.

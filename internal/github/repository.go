@@ -34,7 +34,7 @@ func (c *Client) Repository(ctx context.Context, repo string) (Repository, error
 	}
 	err = read()
 	if c.app != nil && refused(err, http.StatusNotFound) {
-		c.grants.Delete(r.key()) // The cached token may be for the repository that had this name before.
+		c.appAccess.Delete(r.key()) // The cached token may be for the repository that had this name before.
 		err = read()
 	}
 	defer c.redirected.Delete(r.key())

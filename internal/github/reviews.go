@@ -31,11 +31,11 @@ type ReviewComment struct {
 	// lines are no longer in the diff, both refer to the commit that was reviewed.
 	StartLine, Line int
 	DiffHunk        string
-	Original        OriginalPlace
+	Original        OriginalPosition
 }
 
-// OriginalPlace is where a comment was when it was written.
-type OriginalPlace struct {
+// OriginalPosition is where a comment was when it was written.
+type OriginalPosition struct {
 	Commit          string
 	StartLine, Line int
 	// Removed means that the lines are on the diff's left side.

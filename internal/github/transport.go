@@ -91,7 +91,7 @@ func (t transport) send(req *http.Request, as credential) (*http.Response, error
 	metrics.GitHubCall(resp, began)
 	if err == nil {
 		announceSecondaryLimit(resp)
-		as.trial.observe(resp)
+		as.warmUp.observe(resp)
 		t.client.limits.observe(spent, resp)
 	}
 	return resp, err

@@ -112,7 +112,7 @@ func TestReviewsAndTheirComments(t *testing.T) {
 		StartLine: 1,
 		Line:      2,
 		DiffHunk:  "@@ -2 +2 @@",
-		Original:  github.OriginalPlace{Commit: sha, StartLine: 1, Line: 2},
+		Original:  github.OriginalPosition{Commit: sha, StartLine: 1, Line: 2},
 	}, comments[0])
 	assert.Equal(t, 1, comments[1].Line)
 	assert.Equal(t, []int64{reviews[1].ID, comments[0].ID}, []int64{comments[2].ReviewID, comments[2].InReplyTo})

@@ -8,8 +8,8 @@ import (
 	"github.com/handoff/handoff/internal/store"
 )
 
-// patience is how long a task's job waits for GitHub to confirm the name of its repository.
-const patience = 5 * time.Second
+// confirmTimeout is how long a task's job waits for GitHub to confirm the name of its repository.
+const confirmTimeout = 5 * time.Second
 
 // Before returns a handler for a task's job that first confirms the name of the task's repository. Otherwise the job
 // could fetch from or push to another repository that has taken the name. If GitHub does not answer, the job goes
@@ -22,7 +22,7 @@ func (t *Tracker) Before(
 		if err != nil || !subject.OnGitHub {
 			return run(ctx, lease)
 		}
-		asking, cancel := context.WithTimeout(ctx, patience)
+		asking, cancel := context.WithTimeout(ctx, confirmTimeout)
 		defer cancel()
 		if _, err := t.Resolve(asking, subject.Repo); err != nil {
 			slog.Debug("confirming a repository's name failed", "repo", subject.Repo, "error", err)

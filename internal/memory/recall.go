@@ -36,16 +36,16 @@ type Request struct {
 // as that takes, and also returns those checks.
 func (l List) Recall(request Request, checker *Checker) (chosen List, checks []Checked) {
 	listed := listedIn(request.Instructions)
-	room := BudgetBytes
+	remaining := BudgetBytes
 	for _, m := range l.ranked(request.Text) {
-		if m.size() > room || listed[keyOf(m.Fact)] {
+		if m.size() > remaining || listed[keyOf(m.Fact)] {
 			continue
 		}
 		checked := checker.Check(m)
 		checks = append(checks, Checked{m, checked})
-		if checked.State == Active && checked.size() <= room {
+		if checked.State == Active && checked.size() <= remaining {
 			chosen = append(chosen, checked)
-			room -= checked.size()
+			remaining -= checked.size()
 		}
 	}
 	return chosen, checks

@@ -36,18 +36,18 @@ func Fit(data []byte) ([]byte, Info, error) {
 	if err != nil {
 		return nil, Info{}, ErrDamaged
 	}
-	turn := upright
+	facing := upright
 	if format == "jpeg" {
-		turn = orientationOf(data)
+		facing = orientationOf(data)
 	}
 	width := float64(info.Width)
 	height := float64(info.Height)
 	scale := min(1, fittedSide/max(width, height), math.Sqrt(fittedPixels/(width*height)))
-	if scale == 1 && turn == upright && len(data) <= fittedBytes && (format == "png" || format == "jpeg") {
+	if scale == 1 && facing == upright && len(data) <= fittedBytes && (format == "png" || format == "jpeg") {
 		return data, info, nil
 	}
 	for ; ; scale *= 0.75 {
-		scaled := turn.apply(resize(source, max(1, int(width*scale)), max(1, int(height*scale))))
+		scaled := facing.apply(resize(source, max(1, int(width*scale)), max(1, int(height*scale))))
 		fitted, mime, err := encode(scaled, format == "jpeg")
 		if err != nil || len(fitted) <= fittedBytes {
 			return fitted, Info{MIME: mime, Width: scaled.Rect.Dx(), Height: scaled.Rect.Dy()}, err

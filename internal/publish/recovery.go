@@ -70,7 +70,7 @@ func (s *sharedCauses) probeModel(ctx context.Context, name string) error {
 	return model.Ping(ctx, client)
 }
 
-// resumeOnMendedBase brings on the tasks that one check has stopped, once it passes on their base.
+// resumeOnMendedBase resumes the tasks that one check has stopped, once it passes on their base.
 func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck []task.Task) error {
 	check := stuck[0].SharedCause().BaseCheck
 	b, err := s.publisher.Branches.Open(ctx, task.Task{Repo: s.repo.Name})
@@ -93,8 +93,8 @@ func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck
 		return nil
 	}
 
-	// Only a session can run a check in the sandbox. So one task tries the newer base, and the others follow if it gets
-	// on. That spares them a merge for each commit to a base that still fails.
+	// Only a session can run a check in the sandbox. So one task tries the newer base, and the others follow if it
+	// passes. That spares them a merge for each commit to a base that still fails.
 	trial, tried := s.record.Trials[key]
 	switch {
 	case slices.ContainsFunc(stuck, func(t task.Task) bool { return t.DiffBase() == tip }):

@@ -44,7 +44,7 @@ func requestReruns(
 			if i == 0 {
 				return fact, nil, err
 			}
-			break // Record the reruns that have started. The next look asks for the others.
+			break // Record the reruns that have started. The next poll asks for the others.
 		}
 		answers = append(answers, err)
 		note := fmt.Sprintf("The check “%s” ended as %s, so Handoff asked GitHub to run it again.",

@@ -33,7 +33,7 @@ func signAndPush(ctx context.Context, lease *store.Lease, b *branch.Branch, t ta
 	next, err := lease.ReplaceCommits(ctx, signed, pack,
 		event.New(event.SessionInfo{InfoType: "signed", Message: message}))
 	if errors.Is(err, task.ErrStale) {
-		return t, task.ErrParentChanged // The task has moved on, so the push starts again.
+		return t, task.ErrParentChanged // The task has changed, so the push starts again.
 	}
 	if err != nil {
 		return t, err

@@ -195,12 +195,9 @@ func (r *containerReader) addVolume(text string) {
 		target = source
 	}
 	if hasSource && !hostName.MatchString(source) {
-		r.warn(
-			"the volume for "+quoted(
-				target,
-			)+" is ignored, because a service sees no files of the worker or the repository",
-			"Load the data in a step, or build it into the image.",
-		)
+		r.warn("the volume for "+quoted(target)+
+			" is ignored, because a service sees no files of the worker or the repository",
+			"Load the data in a step, or build it into the image.")
 		return
 	}
 	r.Volumes = append(r.Volumes, target)

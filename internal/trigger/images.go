@@ -60,7 +60,7 @@ func (s *issueSync) attachImages(ctx context.Context, outcome *store.Outcome) er
 
 // fetchImages gives the outcome the images for a task, and a reply if the requester must know of a problem.
 func (s *issueSync) fetchImages(ctx context.Context, t task.Task, outcome *store.Outcome) *imageFetch {
-	f := &imageFetch{sync: s, room: min(attachment.MaxFiles, task.MaxAttachments-len(t.Attachments))}
+	f := &imageFetch{sync: s, remaining: min(attachment.MaxFiles, task.MaxAttachments-len(t.Attachments))}
 	timed, cancel := context.WithTimeout(ctx, imagesTimeout)
 	defer cancel()
 	// The request was quoted last. Its images matter most, should there be no room for all.
@@ -86,10 +86,10 @@ func (s *issueSync) fetchImages(ctx context.Context, t task.Task, outcome *store
 // imageFetch collects the images of one request.
 type imageFetch struct {
 	sync *issueSync
-	// room is how many images may be tried.
-	room  int
-	seen  []string
-	files []attachment.File
+	// remaining is how many more images may be tried.
+	remaining int
+	seen      []string
+	files     []attachment.File
 	// problems say why each other image was left out. missed counts those among them that are on GitHub.
 	problems []string
 	missed   int
@@ -107,7 +107,7 @@ func (f *imageFetch) fetchFrom(ctx context.Context, quoted quotedBody) {
 			f.leaveOut(address, github.ErrForeignHost)
 			continue
 		}
-		if !isRendered && f.room > 0 {
+		if !isRendered && f.remaining > 0 {
 			// If this fails, the address itself may still work, and otherwise its own error is reported.
 			html, _ := f.sync.client.Rendered(ctx, f.sync.ref.Repo, quoted.body)
 			signed = imagesInHTML(html)
@@ -122,10 +122,10 @@ func (f *imageFetch) fetchFrom(ctx context.Context, quoted quotedBody) {
 
 // fetch names the image after its address in the text, so that the agent can tell which is which.
 func (f *imageFetch) fetch(ctx context.Context, address, from string) error {
-	if f.room <= 0 {
+	if f.remaining <= 0 {
 		return errors.New("there are too many attachments")
 	}
-	f.room--
+	f.remaining--
 	data, err := f.sync.client.Image(ctx, f.sync.ref.Repo, from, attachment.MaxBytes+1)
 	if err != nil {
 		return err

@@ -16,8 +16,8 @@ const (
 // pace spreads out the requests of one round of polling.
 type pace struct{ polled int }
 
-// rest waits after a repository was polled, which took the given time.
-func (p *pace) rest(ctx context.Context, took time.Duration) {
+// pause waits after a repository was polled, which took the given time.
+func (p *pace) pause(ctx context.Context, took time.Duration) {
 	p.polled++
 	wait := took / 2
 	if p.polled > unpacedPolls {

@@ -18,7 +18,7 @@ func TestPollingStaysUnderHalfOfTheSecondaryLimits(t *testing.T) {
 					for range repos {
 						starts = append(starts, time.Now())
 						<-time.After(took)
-						round.rest(t.Context(), took)
+						round.pause(t.Context(), took)
 					}
 					<-time.After(round.owed())
 				}
@@ -42,7 +42,7 @@ func TestASmallRoundIsNotSpreadOut(t *testing.T) {
 		began := time.Now()
 		var round pace
 		for range unpacedPolls {
-			round.rest(t.Context(), 0)
+			round.pause(t.Context(), 0)
 		}
 		assert.Zero(t, time.Since(began))
 	})

@@ -73,7 +73,7 @@ func (r *Reconciler) poll(ctx context.Context, repo store.Repository, round *pac
 	}
 	cursor.Since = later(cursor.Since, since)
 	began := time.Now()
-	defer func() { round.rest(ctx, time.Since(began)) }()
+	defer func() { round.pause(ctx, time.Since(began)) }()
 	updated, err := client.UpdatedIssues(ctx, repo.Name, cursor.Since)
 	if err != nil {
 		if wait := fault.Of(err).RetryAfter; wait > 0 {

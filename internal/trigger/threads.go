@@ -63,10 +63,10 @@ func (s *issueSync) listedThreads(ctx context.Context, t task.Task) (listed []th
 
 // linesOfThread returns the lines that a thread's first comment was written on.
 func (s *issueSync) linesOfThread(t task.Task, first github.ReviewComment) thread.Lines {
-	place := first.Original
+	original := first.Original
 	lines := thread.Lines{
-		Path: first.Path, StartLine: int64(place.StartLine), Line: int64(place.Line), Removed: place.Removed,
-		In: place.Commit,
+		Path: first.Path, StartLine: int64(original.StartLine), Line: int64(original.Line), Removed: original.Removed,
+		In: original.Commit,
 	}
 	otherSide := "-"
 	if lines.Removed {

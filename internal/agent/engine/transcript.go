@@ -106,15 +106,15 @@ func (t *transcript) readNewLines(ctx context.Context, gained map[string][]byte)
 	if err != nil {
 		return err
 	}
-	room := maxTurnBytes
+	remaining := maxTurnBytes
 	for _, lines := range gained {
-		room -= len(lines)
+		remaining -= len(lines)
 	}
 	entries := strings.Split(string(listed), "\x00")
 	for _, entry := range entries[:min(len(entries), maxFiles)] {
 		number, name, _ := strings.Cut(entry, " ")
 		size, _ := strconv.Atoi(number)
-		if !filepath.IsLocal(name) || size == t.read[name] || room <= 0 {
+		if !filepath.IsLocal(name) || size == t.read[name] || remaining <= 0 {
 			continue
 		}
 		if size < t.read[name] { // The file was written anew.
@@ -122,7 +122,14 @@ func (t *transcript) readNewLines(ctx context.Context, gained map[string][]byte)
 			delete(gained, name)
 		}
 		const read = `tail -c "+$2" -- "$1" | head -c "$3"`
-		data, err := t.sandbox.Script(ctx, read, nil, t.dir+"/"+name, strconv.Itoa(t.read[name]+1), strconv.Itoa(room))
+		data, err := t.sandbox.Script(
+			ctx,
+			read,
+			nil,
+			t.dir+"/"+name,
+			strconv.Itoa(t.read[name]+1),
+			strconv.Itoa(remaining),
+		)
 		if err != nil {
 			return err
 		}
@@ -130,7 +137,7 @@ func (t *transcript) readNewLines(ctx context.Context, gained map[string][]byte)
 		if len(lines) > 0 {
 			gained[name] = append(gained[name], lines...)
 			t.read[name] += len(lines)
-			room -= len(lines)
+			remaining -= len(lines)
 		}
 	}
 	return nil

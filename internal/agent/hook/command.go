@@ -60,8 +60,7 @@ func (f *firing) command(h repoconfig.Hook) Command {
 	exports := ""
 	for _, variable := range slices.Sorted(maps.Keys(h.Env)) {
 		value := withRoot(h.Env[variable], f.runner.Root)
-		if strings.Contains(value, "$") &&
-			syntax.ValidName(variable) {
+		if strings.Contains(value, "$") && syntax.ValidName(variable) {
 			exports += "export " + variable + "=" + expandable(value) + "; "
 		} else {
 			c.Env = append(c.Env, variable+"="+value)

@@ -87,8 +87,9 @@ func (p *patcher) plan(f *filePatch) error {
 		return err
 	}
 	// locate follows links, so it would be the link's target that went.
-	_, notLink := os.Readlink(Absolute(p.tools.opts.Root, f.path))
-	if notLink == nil && (f.kind == deleteFile || f.moveTo != "") {
+	_, err = os.Readlink(Absolute(p.tools.opts.Root, f.path))
+	isLink := err == nil
+	if isLink && (f.kind == deleteFile || f.moveTo != "") {
 		return fmt.Errorf("%s is a symlink; delete or move it with bash", f.path)
 	}
 	switch f.kind {

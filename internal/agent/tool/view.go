@@ -55,9 +55,8 @@ func (l *Local) view(in invocation) (string, error) {
 		return listDirectory(p, file)
 	}
 	reader := bufio.NewReaderSize(file, 64<<10)
-	start, _ := reader.Peek(
-		sniffBytes,
-	) // A short file gives fewer bytes, and a real error comes again below.
+	// A short file gives fewer bytes, and a real error comes again below.
+	start, _ := reader.Peek(sniffBytes)
 	if picture.TypeOf(start) != "" && isBinary(start) { // A text may begin with GIF89a.
 		return "", viewImage(in, args.Path, reader)
 	}

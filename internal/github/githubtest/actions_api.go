@@ -101,10 +101,8 @@ func listWorkflowRuns(c *call) reply {
 	}
 	runs := filter(r.workflowRuns, func(w *WorkflowRun) bool {
 		return (at < 0 || r.workflows[at].path == w.plan.Path) && fits("head_sha", w.sha) &&
-			fits(
-				"event",
-				w.plan.Event,
-			) && fits("branch", r.branchAt(w.sha)) && fits("status", w.status(), w.conclusion())
+			fits("event", w.plan.Event) && fits("branch", r.branchAt(w.sha)) &&
+			fits("status", w.status(), w.conclusion())
 	})
 	slices.Reverse(runs)
 	return counted(c, "workflow_runs", runs, (*WorkflowRun).json)

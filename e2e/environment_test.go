@@ -99,9 +99,14 @@ func TestNoSecretStaysInTheEnvironment(t *testing.T) {
           echo "token=${{ secrets.NPM_TOKEN }}" | tee ~/.npmrc
           printf 'user:%s' "$NPM_TOKEN" | base64 > auth
           echo "COPY=$NPM_TOKEN" >> "$GITHUB_ENV"
+          minted=$(echo minted | sha1sum | cut -c1-40)
+          echo "::add-mask::$minted"
+          echo "MINTED=$minted" >> "$GITHUB_ENV"
           echo "[${{ github.token }}]" > ~/token`)})
 	id, output := w.ask("Look around", "echo $(ls -A ~/.npmrc auth 2>/dev/null) [$COPY] $(cat ~/token)")
 	assert.Equal(t, "[] []", output, "a machine user's token can write, so the steps get none")
+	_, minted := w.ask("Use the token from the kept environment", "echo ${#MINTED} $MINTED")
+	assert.Equal(t, "40 ***", minted)
 	assert.Contains(t, w.log(id), ".npmrc")
 	assert.NotContains(t, w.log(id), "the-secret-value")
 }

@@ -18,6 +18,7 @@ var done = agent.Outcome{Answer: "Done."}
 // openSession returns a session whose copy of the task is current, as it is when the agent starts.
 func openSession(t *testing.T, f *branchtest.Fixture) *session {
 	s := &session{runner: &Runner{Store: f.Store, Settings: f.Settings, Branches: f.Branches}, lease: f.Session}
+	s.secrets = &secretSet{}
 	require.NoError(t, s.reload(t.Context()))
 	require.NoError(t, s.openBranch(t.Context()))
 	return s

@@ -82,11 +82,13 @@ func (s *session) checkOutWith(ctx context.Context, open openWorkspace, head, tr
 		return environment.Ready{}, err
 	}
 	defer s.egress.blocks.during(bySetup)()
-	return open(ctx, workspace.Checkout{
+	ready, err := open(ctx, workspace.Checkout{
 		Branch: t.HeadRef, Head: head, BaseRef: t.BaseRef, Base: t.Target(), Tree: tree, Network: s.egress.network,
 		Task:          t.ID,
 		OwnLargeFiles: func(into lfs.Dir) error { return s.branch.RestoreLargeFiles(ctx, t.ID, into) },
 	})
+	s.secrets.addMinted(ready.Minted)
+	return ready, err
 }
 
 type lackingLabels []string

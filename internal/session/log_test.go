@@ -29,7 +29,7 @@ func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
 	_, err = db.Apply(ctx, planner.ID, task.StopRequested{})
 	require.NoError(t, err)
 
-	log := &agentLog{session: &session{lease: lease, task: planner}, storing: ctx}
+	log := &agentLog{session: &session{lease: lease, task: planner, secrets: &secretSet{}}, storing: ctx}
 	require.ErrorIs(t, log.write(&store.Progress{Events: []event.Event{event.New(event.TurnEnd{})}}),
 		store.ErrLeaseLost)
 	assert.NoError(t, log.checkpoint(ctx, &store.Progress{}, 1, func(context.Context) (workspace.Snapshot, error) {
@@ -38,7 +38,7 @@ func TestAPlannersFilesAreNotKeptOnceAStopHasRefusedItsWrite(t *testing.T) {
 }
 
 func TestAPanicWhileStoringTheLogFailsOnlyTheRun(t *testing.T) {
-	s := &session{mask: func(string) string { panic("a bug") }}
+	s := &session{secrets: &secretSet{masker: func(string) string { panic("a bug") }}}
 	log := s.startLog(t.Context())
 	log.Record(event.New(event.SessionInfo{Message: "Hello."}))
 	assert.ErrorContains(t, log.Flush(t.Context()), "a bug")

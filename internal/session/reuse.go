@@ -47,6 +47,7 @@ func (s *session) reuseWorkspace(ctx context.Context, tree string) (_ bool, err 
 	}
 	s.workspace = idle.ready
 	idle.ready = nil
+	s.secrets.addMinted(s.workspace.Minted)
 	s.workspace.Reconnect(s.egress.network, s.branch.Origin(s.environment.Default.Ref, s.task.BaseRef, s.task.HeadRef))
 	if err := s.catchUp(ctx, tree); err != nil {
 		s.dropWorkspace()

@@ -26,7 +26,7 @@ type secretGuard struct {
 }
 
 func (s *session) secretGuard() secretGuard {
-	return secretGuard{finder: secret.NewFinder(s.secrets...), mirror: s.branch.Mirror, task: s.task}
+	return secretGuard{finder: secret.NewFinder(s.secrets.all()...), mirror: s.branch.Mirror, task: s.task}
 }
 
 // check keeps a secret out of the checkpoints, and so out of the diff and the commits. The screen does not

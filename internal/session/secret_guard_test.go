@@ -9,7 +9,6 @@ import (
 
 	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/branch/branchtest"
-	"github.com/handoff/handoff/internal/secret"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/workspace"
 )
@@ -40,8 +39,7 @@ func TestOnlyASecretThatTheBaseLacksUndoesATurn(t *testing.T) {
 			f := branchtest.New(t, base)
 			step := f.Turn(c.files)
 			s := openSession(t, f)
-			s.secrets = secrets
-			s.mask = secret.Masker(secrets...)
+			s.secrets.setStored(secrets)
 			snapshot := workspace.Snapshot{Before: step.From, Tree: step.To, Pack: []byte{}}
 			assert.Equal(t, c.want, s.secretGuard().check(t.Context(), snapshot))
 		})

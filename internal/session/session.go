@@ -54,13 +54,11 @@ type session struct {
 	lease  *store.Lease
 	// task is the session's only copy of its task, as last stored or read. It does not change while the agent runs,
 	// so the agent's goroutines may read it, and it is out of date afterwards.
-	task   task.Task
-	repo   store.Repository
-	values []settings.Value
-	branch *branch.Branch
-	// secrets are the texts that mask hides.
-	secrets []string
-	mask    func(string) string
+	task    task.Task
+	repo    store.Repository
+	values  []settings.Value
+	branch  *branch.Branch
+	secrets *secretSet
 	// workspace is kept from one attempt to the next, with its build caches.
 	workspace   *environment.Ready
 	environment *environment.Source
@@ -85,7 +83,7 @@ type session struct {
 
 // Run works on the lease's task until it waits for a person or for GitHub. It returns when to run again, if at all.
 func (r *Runner) Run(ctx context.Context, lease *store.Lease) (time.Duration, error) {
-	s := &session{runner: r, lease: lease, mask: func(text string) string { return text }}
+	s := &session{runner: r, lease: lease, secrets: &secretSet{}}
 	defer s.cleanUp(ctx)
 	defer s.finishWrites(ctx)
 	defer s.keepWorkspace(ctx) // This runs before finishWrites lets the next session start.

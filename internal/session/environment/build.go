@@ -25,6 +25,8 @@ import (
 type Outcome struct {
 	// Env holds the environment variables that the steps exported, including PATH.
 	Env []string
+	// Minted has the tokens that the steps named with ::add-mask::, which their variables and files may still hold.
+	Minted []string
 	// Failure is a sentence that says why the steps did not finish, or is empty. Output is the failed step's output.
 	Failure, Output string
 }
@@ -177,6 +179,12 @@ func (s *Source) runSteps(ctx context.Context, w *workspace.Workspace, r run) (o
 			removed = append(removed, "$"+name)
 		} else {
 			outcome.Env = append(outcome.Env, entry)
+		}
+	}
+	for _, value := range result.Masks {
+		// A masked word or number, such as an account's ID, may be ordinary text in the repository.
+		if secret.LooksRandom(value) && !slices.Contains(supplied, value) {
+			outcome.Minted = append(outcome.Minted, value)
 		}
 	}
 	if len(removed) > 0 {

@@ -166,6 +166,24 @@ func TestAnEngineIsSteeredAndThenStoppedByABudgetAndByTheProvider(t *testing.T) 
 	})
 }
 
+func TestAnEngineEscalatesALongOutageOfItsModel(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_OUTAGE_DEADLINE=1s").serve().enable(nil)
+	// Like Claude Code, this engine reports a failure as if it were the model's answer.
+	const complain = `echo '{"jsonrpc": "2.0", "method": "session/update", "params": {"update": ` +
+		`{"sessionUpdate": "agent_message_chunk", "content": {"text": "API Error"}}}}'; `
+	program := filepath.Join(t.TempDir(), "engine")
+	script := strings.Replace(smallEngine, `result='{"stopReason"`, complain+`result='{"stopReason"`, 1)
+	require.NoError(t, os.WriteFile(program, []byte(script), 0o755))
+	w.must(http.MethodPost, "/api/engines", object{"name": "small", "kind": "acp", "command": []string{program}}, nil)
+	w.model.Script("Hello", Fail(http.StatusInternalServerError))
+	w.model.Script(model.ProbeTool, Fail(http.StatusInternalServerError))
+
+	id := w.submitTo(repoName, object{"prompt": "Fix it", "engine": "small"})
+	assert.Contains(t, w.waitIdle(id, "needs_human").Reason, "provider is failing")
+	assert.NotContains(t, w.log(id), "API Error")
+}
+
 func TestAnEngineIsStoppedAndRewound(t *testing.T) {
 	withEachEngine(t, func(t *testing.T, e realEngine, w *world) {
 		var isRewound atomic.Bool

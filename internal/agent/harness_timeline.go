@@ -44,6 +44,14 @@ func (h *Harness) KeepOnly(words string) {
 	}
 }
 
+// DropReply forgets what the engine has said since its last call. After a failed call of the model that is the engine's
+// own report of the failure, which must not pass for the model's answer.
+func (h *Harness) DropReply() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.reply = pendingReply{}
+}
+
 // Think adds a piece of the engine's reasoning.
 func (h *Harness) Think(text string) {
 	h.mu.Lock()

@@ -234,7 +234,11 @@ func (l *agentLog) progressOf(ctx context.Context, entries []entry, take snapsho
 	return progress, nil
 }
 
-func isReply(e event.Event) bool { return e.Type == event.AssistantMessage{}.EventType() }
+// isReply also takes the end of an engine's turn, which has no message if the model only called tools.
+func isReply(e event.Event) bool {
+	end, _ := event.As[event.TurnEnd](e)
+	return e.Type == event.AssistantMessage{}.EventType() || end.Transcript != nil
+}
 
 // write stores the progress, if it has events.
 func (l *agentLog) write(progress *store.Progress) error {

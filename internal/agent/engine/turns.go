@@ -62,6 +62,9 @@ func (t *turns) prompt(ctx context.Context, program *program, blocks []contentBl
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.current = nil
+	if p.failure != nil {
+		t.harness.DropReply()
+	}
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

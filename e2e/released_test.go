@@ -38,15 +38,9 @@ func releasedWorld(t *testing.T, dataDir string) *world {
 	return w
 }
 
-// unpackReleased puts the released version's database into a directory, and returns the repository that it now names.
-func unpackReleased(t *testing.T, dataDir string) gittest.Repo {
-	local := gittest.New(t, nil)
-	bundle, err := filepath.Abs("testdata/released/shop.bundle")
-	require.NoError(t, err)
-	local.Git("fetch", "--update-head-ok", bundle, "refs/heads/*:refs/heads/*")
-	local.Git("reset", "--hard")
-
-	packed, err := os.Open("testdata/released/handoff.db.gz")
+// unpackReleasedDatabase puts a fixture's database into a data directory, and returns its path.
+func unpackReleasedDatabase(t *testing.T, fixture, dataDir string) string {
+	packed, err := os.Open(filepath.Join(fixture, "handoff.db.gz"))
 	require.NoError(t, err)
 	defer packed.Close()
 	plain, err := gzip.NewReader(packed)
@@ -55,6 +49,16 @@ func unpackReleased(t *testing.T, dataDir string) gittest.Repo {
 	require.NoError(t, err)
 	database := filepath.Join(dataDir, "handoff.db")
 	require.NoError(t, os.WriteFile(database, content, 0o600))
+	return database
+}
+
+// adoptReleasedRepository unpacks a fixture's git repository, and makes the database name it.
+func adoptReleasedRepository(t *testing.T, fixture, database string) gittest.Repo {
+	local := gittest.New(t, nil)
+	bundle, err := filepath.Abs(filepath.Join(fixture, "shop.bundle"))
+	require.NoError(t, err)
+	local.Git("fetch", "--update-head-ok", bundle, "refs/heads/*:refs/heads/*")
+	local.Git("reset", "--hard")
 	_, err = storetest.Open(t, database).ChangeRepository(t.Context(), "local/shop", func(r *store.Repository) error {
 		r.GitURL = local.Dir
 		return nil
@@ -66,7 +70,8 @@ func unpackReleased(t *testing.T, dataDir string) gittest.Repo {
 func TestTasksOfTheReleasedVersionGoOn(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
-	local := unpackReleased(t, data)
+	const dir = "testdata/released"
+	local := adoptReleasedRepository(t, dir, unpackReleasedDatabase(t, dir, data))
 	local.Git("merge", local.Git("branch", "--list", "--format=%(refname:short)", "copilot/add-a-sign-*"))
 	w := releasedWorld(t, data)
 	// The registry is empty, so a task would fail if its repository did not keep the worker's toolchains.

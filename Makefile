@@ -66,7 +66,8 @@ test-live:
 SEED ?= 0
 TASKS ?= 500
 chaos: test-tools
-	go test -count=1 -v -timeout=0 ./e2e -run '^TestChaos$$' -chaos.seed=$(SEED) -chaos.tasks=$(TASKS)
+	go test -count=1 -v -timeout=0 ./e2e -run '^TestChaos$$' -chaos.seed=$(SEED) -chaos.tasks=$(TASKS) \
+		-chaos.image -chaos.engine
 
 # `test` runs only the seeds. A finding is saved in the package's testdata/fuzz, and is a seed from then on.
 FUZZ ?= Fuzz

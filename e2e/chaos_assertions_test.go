@@ -33,12 +33,35 @@ func saysDone(comment githubtest.Comment) bool { return strings.Contains(comment
 func (c *chaos) assertEveryFaultOccurred() {
 	c.expect(escalatedForOutage)
 	c.expect(childProcessSeen)
+	c.recordSandboxes()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(c.occurred)) {
 		c.t.Logf("%4d × %s", c.occurred[name], name)
 		assert.Positive(c.t, c.occurred[name], name)
 	}
+}
+
+// recordSandboxes expects each agent to have run commands in each kind of sandbox, and counts those that did.
+func (c *chaos) recordSandboxes() {
+	for _, e := range c.scenarios {
+		onWorker := c.expect(e.agent() + " runs a command on the worker's toolchains")
+		inImage := func() {}
+		if *chaosImage {
+			inImage = c.expect(e.agent() + " runs a command in the image")
+		}
+		for _, result := range c.longestRequest(e).ToolResults() {
+			if strings.Contains(result, "in the image") {
+				inImage()
+			} else if strings.Contains(result, "added a line") {
+				onWorker()
+			}
+		}
+	}
+}
+
+func (c *chaos) longestRequest(e *scenario) Request {
+	return slices.MaxFunc(c.model.Requests(e.title), func(a, b Request) int { return len(a.Messages) - len(b.Messages) })
 }
 
 // read gets an API resource, retrying while the server is rate limiting.
@@ -64,11 +87,10 @@ func (c *chaos) assertTasks() {
 }
 
 func (c *chaos) assertTurns(e *scenario) {
-	requests := c.model.Requests(e.title)
-	last := slices.MaxFunc(requests, func(a, b Request) int { return len(a.Messages) - len(b.Messages) })
+	last := c.longestRequest(e)
 	// A turn is committed before the next turn's tool runs. So every tool result in a request, except the last, must
 	// appear unchanged in the longest request.
-	for _, req := range requests {
+	for _, req := range c.model.Requests(e.title) {
 		finished := max(0, len(req.ToolResults())-1)
 		assert.True(c.t, slices.Equal(req.ToolResults()[:finished], last.ToolResults()[:finished]),
 			"%v: the results %q became %q", e, req.ToolResults(), last.ToolResults())

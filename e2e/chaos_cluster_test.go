@@ -21,6 +21,7 @@ import (
 
 	"github.com/handoff/handoff/internal/github/githubtest"
 	"github.com/handoff/handoff/internal/store/storetest"
+	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
 const (
@@ -28,7 +29,11 @@ const (
 	// clusterOutageDeadline is short, so that an outage of a few seconds is a long one.
 	clusterOutageDeadline = 3 * time.Second
 	shopSecret            = "a-secret-of-the-shop"
+	debianImage           = "debian:12"
 )
+
+// claudeCode is the engine that speaks the protocol of the cluster's model.
+var claudeCode = realEngines[0]
 
 // cluster is a web node and three workers, on a PostgreSQL and a Redis that no other test uses.
 type cluster struct {
@@ -63,7 +68,16 @@ func newCluster(t *testing.T) *cluster {
 	c.repo.Protect("main", githubtest.Protection{RequiredChecks: []githubtest.RequiredCheck{
 		{Name: "test (linux)"}, {Name: "test (mac)"}, {Name: "test (windows)"},
 	}})
+	if *chaosImage {
+		c.withDebian()
+		// An ordinary user cannot remove the files of a container's users.
+		t.Cleanup(func() { require.NoError(t, userns.RemoveAll(c.disks)) })
+	}
 	c.startWeb()
+	if *chaosEngine {
+		engine := object{"name": claudeCode.kind, "kind": claudeCode.kind, "command": []string{claudeCode.path(t)}}
+		c.must(http.MethodPost, "/api/engines", engine, nil)
+	}
 	c.enable(priceCheck).
 		must(http.MethodPut, "/api/repos/"+repoName+"/secrets/SHOP_SECRET", object{"value": shopSecret}, nil)
 	for i := range c.workers {

@@ -37,6 +37,8 @@ var scenarioKinds = []scenarioKind{
 type scenario struct {
 	title string
 	kind  scenarioKind
+	// hasEngine is set if Claude Code does the task, in place of the built-in agent.
+	hasEngine bool
 	// issue is the number of the assigned issue, or 0 if the task was submitted through the API.
 	issue int
 	// task is the API's latest view of the task.
@@ -50,7 +52,14 @@ type scenario struct {
 }
 
 func (e *scenario) String() string {
-	return fmt.Sprintf("%s, which %s: %+v %+v", e.title, e.kind, e.task.apiTask, e.task.Escalation)
+	return fmt.Sprintf("%s of %s, which %s: %+v %+v", e.title, e.agent(), e.kind, e.task.apiTask, e.task.Escalation)
+}
+
+func (e *scenario) agent() string {
+	if e.hasEngine {
+		return claudeCode.kind
+	}
+	return "built-in"
 }
 
 func (e *scenario) is(t chaosTask) bool { return strings.Contains(t.Name, e.title) }
@@ -86,17 +95,23 @@ func (e *scenario) reply(req Request) Step {
 	if e.kind == failsMatrix && turn < 2 {
 		priceOnMac = 2
 	}
-	step := Bash(fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
-test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET"`, turn, price, priceOnMac))
+	shell := Bash
+	if e.hasEngine {
+		shell = claudeCode.shell
+	}
+	// Only the image sets SUITE.
+	step := shell(fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
+test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET${SUITE:+ in the image}"`, turn, price, priceOnMac))
 	if e.kind == steered && turn == 1 {
 		return e.steering.Then(step)
 	}
 	return step
 }
 
-// delegate starts every other task by API, and the rest by assigning an issue.
+// delegate starts every other task by API, and the rest by assigning an issue. Only the API can name an engine.
 func (c *chaos) delegate(kind scenarioKind, fault modelFault) {
 	e := &scenario{title: fmt.Sprintf("Scenario %05d", len(c.scenarios)), kind: kind, steering: NewHold()}
+	e.hasEngine = *chaosEngine && len(c.scenarios)%4 == 1
 	steps := slices.Repeat([]Step{Func(e.reply)}, 100)
 	faultyStep := c.random.IntN(3)
 	if fault.corrupt != nil {
@@ -111,7 +126,7 @@ func (c *chaos) delegate(kind scenarioKind, fault modelFault) {
 	if len(c.scenarios)%2 == 0 {
 		c.eventually("a task to be accepted", func() bool {
 			return c.try(http.MethodPost, "/api/agents/repos/"+c.repo.CurrentName()+"/tasks",
-				object{"prompt": e.title, "create_pull_request": true}, &e.task)
+				object{"prompt": e.title, "create_pull_request": true, "engine": e.agent()}, &e.task)
 		})
 		return
 	}

@@ -21,6 +21,8 @@ var (
 	chaosSeed  = flag.Uint64("chaos.seed", 1, "chooses the chaos test's tasks and faults; 0 picks one")
 	chaosTasks = flag.Int("chaos.tasks", 0,
 		"how many tasks the chaos test runs, if more than it takes for every fault to occur")
+	chaosImage  = flag.Bool("chaos.image", false, "runs half of the chaos test's tasks in a container image")
+	chaosEngine = flag.Bool("chaos.engine", false, "gives a quarter of the chaos test's tasks to Claude Code")
 )
 
 const (
@@ -65,6 +67,9 @@ func TestChaos(t *testing.T) {
 		}
 		c.actAsOwnersUntil("fewer unfinished tasks",
 			func() bool { return len(c.unfinished()) <= maxUnfinished-tasksPerFault })
+		if *chaosImage {
+			c.chooseImage(round)
+		}
 		for range min(tasksPerFault, tasks-len(c.scenarios)) {
 			c.delegate(nextKind(), nextModelFault())
 		}
@@ -103,6 +108,14 @@ func shuffledCycle[T any](random *rand.Rand, items []T) func() T {
 		left = left[1:]
 		return item
 	}
+}
+
+// chooseImage moves the repository between the two kinds of sandbox, so a task may also resume in the other kind.
+func (c *chaos) chooseImage(round int) {
+	image := []string{debianImage, "worker"}[round%2]
+	c.eventually("the image to be set", func() bool {
+		return c.try(http.MethodPut, "/api/repos/"+c.repo.CurrentName()+"/environment", object{"image": image}, nil)
+	})
 }
 
 // expect registers an event that must occur at least once in the run, and returns the function that records it.

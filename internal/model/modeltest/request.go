@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/model"
@@ -34,7 +35,10 @@ type Request struct {
 
 // Prompt returns the first user message, without the agent's description of its surroundings.
 func (r Request) Prompt() string {
-	prompt, _, _ := strings.Cut(r.Messages[0].Text, "\n\n<surroundings>\n")
+	// Claude Code puts reminders of its own first.
+	first := slices.IndexFunc(r.Messages,
+		func(m model.Message) bool { return !strings.HasPrefix(m.Text, "<system-reminder>") })
+	prompt, _, _ := strings.Cut(r.Messages[max(0, first)].Text, "\n\n<surroundings>\n")
 	return prompt
 }
 

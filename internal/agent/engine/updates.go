@@ -9,7 +9,6 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
-	"github.com/handoff/handoff/internal/agent"
 	"github.com/handoff/handoff/internal/agent/tool"
 	"github.com/handoff/handoff/internal/untrusted"
 )
@@ -24,9 +23,17 @@ var toolNames = map[string]string{
 	"execute": tool.Bash, "read": "view", "edit": "edit", "search": "grep", "fetch": tool.WebFetch,
 }
 
+// timeline is the part of agent.Harness that records what an engine does.
+type timeline interface {
+	Say(text string)
+	Think(text string)
+	StartCall(id, name string, arguments json.RawMessage)
+	FinishCall(id string, result tool.Result)
+}
+
 // updates turns what an engine reports into the task's timeline. Its notifications arrive one at a time.
 type updates struct {
-	harness *agent.Harness
+	harness timeline
 	// calls holds what is known of each unfinished call, which the engine reports piece by piece.
 	calls map[string]*reportedCall
 }
@@ -109,7 +116,7 @@ func (u *updates) applyToCall(id string, encoded json.RawMessage) {
 	if c.Title == "" || !isOver && c.Status != "in_progress" && len(c.RawInput) <= len("{}") {
 		return
 	}
-	u.harness.StartCall(id, cmp.Or(toolNames[c.Kind], untrusted.Line(c.Title, 80)), c.arguments())
+	u.harness.StartCall(id, cmp.Or(toolNames[c.Kind], untrusted.Line(c.Title, 80), "tool"), c.arguments())
 	if isOver {
 		delete(u.calls, id)
 		u.harness.FinishCall(id, tool.Result{Content: c.result(), Failed: c.Status == "failed"})

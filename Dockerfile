@@ -5,11 +5,12 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -tags nomsgpack -ldflags "-s -w -X main.version=$(bash scripts/version)" -o /handoff ./cmd/handoff
 
-# Tasks that have no image of their own use the toolchains in this one.
-FROM debian:bookworm-slim
+# Tasks that have no image of their own use the toolchains in this one. JavaScript actions and engines need its
+# Node.js, and the agent's browser needs Chromium.
+FROM node:24-bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        bubblewrap ca-certificates curl git make nodejs openssh-client ripgrep runc uidmap \
+        bubblewrap ca-certificates chromium curl git git-lfs make openssh-client ripgrep runc uidmap \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 handoff \
     && echo handoff:100000:65536 | tee /etc/subuid /etc/subgid \

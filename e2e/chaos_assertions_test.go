@@ -199,11 +199,11 @@ func (c *chaos) assertNothingIsLeft() {
 			assert.LessOrEqual(t, len(w.workspaces()), 16)
 			kept += len(w.workspaces())
 		}
-		// A kept workspace has only the two processes that hold its mount: bubblewrap and cat.
+		// A kept workspace has only the processes that hold its mount: bubblewrap and cat, or a container's holder.
 		children := c.childProcesses()
 		assert.LessOrEqual(t, len(children), 2*kept)
 		for _, child := range children {
-			assert.Regexp(t, `^\S+ "(cat|bwrap.x00--unshare-user.x00--uid.x000)`, child)
+			assert.Regexp(t, `^\S+ "(cat|bwrap.x00--unshare-user.x00--uid.x000|\S+x00holder.x00")`, child)
 		}
 	}, waitTimeout, 100*time.Millisecond)
 	for _, w := range c.workers {

@@ -77,7 +77,8 @@ func expectedTurns(req Request) int {
 // results in the request, so only a turn that was reported as interrupted is repeated. A turn that Handoff lost or ran
 // twice therefore shows in the file.
 func (e *scenario) reply(req Request) Step {
-	turn := countContaining(req.ToolResults(), "added a line")
+	// An engine's conversation lacks a paused turn, and a notice has that turn's results instead.
+	turn := countContaining(req.ToolResults(), "added a line") + countContaining(req.UserMessages(), "a line with ***")
 	done := turn >= expectedTurns(req)
 	switch {
 	case e.kind == hitsOutage && turn == 1 && !e.outageIsOver.Load():
@@ -99,8 +100,12 @@ func (e *scenario) reply(req Request) Step {
 	if e.hasEngine {
 		shell = claudeCode.shell
 	}
+	undo := ""
+	if countContaining(req.UserMessages(), "It was cut short") > 0 {
+		undo = fmt.Sprintf("sed -i /^%d$/d turns.txt; ", turn)
+	}
 	// Only the image sets SUITE.
-	step := shell(fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
+	step := shell(undo + fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
 test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET${SUITE:+ in the image}"`, turn, price, priceOnMac))
 	if e.kind == steered && turn == 1 {
 		return e.steering.Then(step)

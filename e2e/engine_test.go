@@ -166,6 +166,23 @@ func TestAnEngineIsSteeredAndThenStoppedByABudgetAndByTheProvider(t *testing.T) 
 	})
 }
 
+func TestAnEngineIsToldWhatItsPausedTurnHasDone(t *testing.T) {
+	t.Parallel()
+	e := claudeCode
+	w := e.world(t)
+	id := w.submitToEngine(Func(func(r Request) Step {
+		if countContaining(r.UserMessages(), "You were interrupted after these calls") > 0 {
+			return Say("Set the price")
+		}
+		return Together(e.shell("echo 3 > price.txt; echo $((6 * 7))"), e.shell("sleep 100"))
+	}))
+	w.eventually("the first command", func() bool { return len(loggedEvents[event.ToolComplete](w, id)) == 1 })
+	require.NoError(t, w.server.signal(syscall.SIGTERM))
+
+	assert.True(t, w.serve().waitIdle(id, "in_review").Evidence.Verified)
+	assert.Regexp(t, `(?s)Fix the price.*echo 3.*Its result:\W+42`, strings.Join(w.lastRequest().UserMessages(), ""))
+}
+
 func TestAnEngineEscalatesALongOutageOfItsModel(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).with("HANDOFF_OUTAGE_DEADLINE=1s").serve().enable(nil)

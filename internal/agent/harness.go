@@ -60,11 +60,13 @@ func Host(ctx context.Context, cfg Config, history *History, drive func(*Harness
 	}
 	main.tools.limit = 0
 	h := &Harness{run: main}
+	pausedTurn := main.conv.engine.pausedTurn()
 	// What the turn did after its last checkpoint was undone, or else the engine never saw it.
 	if main.conv.stage == replied || len(main.conv.engine.openCalls) > 0 {
 		h.closeCalls(event.ToolComplete{Error: &event.ToolError{Message: resultAborted, Code: codeInterrupted}})
 		main.checkpoint(event.TurnEnd{TurnID: strconv.Itoa(main.conv.turn)})
 	}
+	main.tell(event.CauseNotice, pausedTurn)
 	err = drive(h)
 
 	h.mu.Lock()

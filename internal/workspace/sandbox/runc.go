@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
@@ -134,11 +135,27 @@ func containerConfig(spec Spec, mounts []Mount, env []string) specs.Spec {
 	for _, mount := range mounts {
 		bind := specs.Mount{Source: mount.Host, Destination: mount.Inside, Type: "bind", Options: []string{"rbind"}}
 		if !mount.Writable {
-			bind.Options = append(bind.Options, "ro")
+			bind.Options = slices.Concat(bind.Options, []string{"ro"}, restrictionsOn(mount.Host))
 		}
 		config.Mounts = append(config.Mounts, bind)
 	}
 	return config
+}
+
+// restrictionsOn returns the restricting options of the mount that has a path. A user namespace may not drop them, and
+// runc 1.1 tries to when it makes a bind mount read-only.
+func restrictionsOn(path string) (options []string) {
+	var mount syscall.Statfs_t
+	if syscall.Statfs(path, &mount) != nil {
+		return nil
+	}
+	// These are Linux's ST_NOSUID, ST_NODEV and ST_NOEXEC.
+	for i, option := range []string{"nosuid", "nodev", "noexec"} {
+		if mount.Flags&(2<<i) != 0 {
+			options = append(options, option)
+		}
+	}
+	return options
 }
 
 // withDefaults adds the variables that env does not set.

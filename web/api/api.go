@@ -125,6 +125,8 @@ func Route(router *gin.Engine, routes *httpx.Routes, config Config) httpx.Handle
 	}
 	api := humagin.NewWithGroup(router, routes.Private, h.humaConfig(config.Version))
 	h.route(api)
+	// As on GitHub, an error's status is a string. Huma does not read that from the field's tag.
+	api.OpenAPI().Components.Schemas.Map()["Problem"].Properties["status"] = &huma.Schema{Type: huma.TypeString}
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(api.OpenAPI()) })
 	return func(c *gin.Context) error {

@@ -16,7 +16,10 @@ RUN apt-get update \
     && echo handoff:100000:65536 | tee /etc/subuid /etc/subgid \
     && find / -xdev -type f -perm /6000 ! -name 'new[ug]idmap' -exec chmod ug-s {} + \
     && install -d -o handoff -m 700 /data
-COPY --from=build /handoff /usr/local/bin/handoff
+COPY --from=build /handoff /usr/local/libexec/handoff
+# Podman gives added capabilities to an ordinary user too. Only newuidmap may have them, and bubblewrap refuses them.
+RUN printf '#!/bin/sh\nexec setpriv --inh-caps=-all /usr/local/libexec/handoff "$@"\n' > /usr/local/bin/handoff \
+    && chmod 755 /usr/local/bin/handoff
 USER 10001
 ENV HANDOFF_DATA_DIR=/data HANDOFF_ADDR=0.0.0.0:8080
 VOLUME /data

@@ -26,6 +26,8 @@ x-handoff: &handoff
 services:
   web:
     <<: *handoff
+    # Logs go to standard error. Standard output has a sign-in link, which does not belong in the container's log.
+    entrypoint: [sh, -c, 'exec handoff "$$@" >/dev/null', sh]
     command: [serve, --no-worker]
     ports: ["127.0.0.1:8080:8080"]
     security_opt: ["no-new-privileges:true"]

@@ -61,7 +61,10 @@ func (c *chaos) recordSandboxes() {
 }
 
 func (c *chaos) longestRequest(e *scenario) Request {
-	return slices.MaxFunc(c.model.Requests(e.title), func(a, b Request) int { return len(a.Messages) - len(b.Messages) })
+	return slices.MaxFunc(
+		c.model.Requests(e.title),
+		func(a, b Request) int { return len(a.Messages) - len(b.Messages) },
+	)
 }
 
 // read gets an API resource, retrying while the server is rate limiting.

@@ -105,8 +105,10 @@ func (e *scenario) reply(req Request) Step {
 		undo = fmt.Sprintf("sed -i /^%d$/d turns.txt; ", turn)
 	}
 	// Only the image sets SUITE.
-	step := shell(undo + fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
-test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET${SUITE:+ in the image}"`, turn, price, priceOnMac))
+	step := shell(
+		undo + fmt.Sprintf(`echo %d >> turns.txt; echo %d > price.txt; echo %d > mac.txt; sleep 3000 >/dev/null 2>&1 &
+test -n "$SHOP_SECRET" && echo "added a line with $SHOP_SECRET${SUITE:+ in the image}"`, turn, price, priceOnMac),
+	)
 	if e.kind == steered && turn == 1 {
 		return e.steering.Then(step)
 	}

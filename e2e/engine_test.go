@@ -174,13 +174,14 @@ func TestAnEngineIsToldWhatItsPausedTurnHasDone(t *testing.T) {
 		if countContaining(r.UserMessages(), "You were interrupted after these calls") > 0 {
 			return Say("Set the price")
 		}
-		return Together(e.shell("echo 3 > price.txt; echo $((6 * 7))"), e.shell("sleep 100"))
+		return Together(e.shell("echo 3 > price.txt; echo $((6 * 7))"), e.shell("tail -f price.txt"))
 	}))
 	w.eventually("the first command", func() bool { return len(loggedEvents[event.ToolComplete](w, id)) == 1 })
 	require.NoError(t, w.server.signal(syscall.SIGTERM))
 
 	assert.True(t, w.serve().waitIdle(id, "in_review").Evidence.Verified)
-	assert.Regexp(t, `(?s)Fix the price.*echo 3.*Its result:\W+42`, strings.Join(w.lastRequest().UserMessages(), ""))
+	told := strings.Join(w.lastRequest().UserMessages(), "")
+	assert.Regexp(t, `(?s)Fix the price.*echo 3.*Its result:\W+text\s42`, told)
 }
 
 func TestAnEngineEscalatesALongOutageOfItsModel(t *testing.T) {

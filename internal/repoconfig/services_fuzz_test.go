@@ -8,7 +8,11 @@ import (
 )
 
 func FuzzServices(f *testing.F) {
-	f.Add(`--health-cmd "pg_isready -U \"a\"" --health-interval=10s -e A='b c' --name db`, "127.0.0.1:5433:5432/tcp", "a:/b:ro")
+	f.Add(
+		`--health-cmd "pg_isready -U \"a\"" --health-interval=10s -e A='b c' --name db`,
+		"127.0.0.1:5433:5432/tcp",
+		"a:/b:ro",
+	)
 	f.Add("-p 7000-7002:8000-8002 --health-retries 5 --stop-timeout 3", "6379", "/data")
 	f.Fuzz(func(t *testing.T, options, port, volume string) {
 		service := Service{Name: "db", Image: "a", Options: options, Ports: []string{port}, Volumes: []string{volume}}
@@ -22,6 +26,10 @@ func FuzzServices(f *testing.F) {
 		for _, alias := range container.Aliases {
 			assert.Regexp(t, `^[\w.-]+$`, alias, "it goes in /etc/hosts")
 		}
-		assert.GreaterOrEqual(t, min(container.Health.Interval, container.Health.Timeout, container.StopTimeout), time.Duration(0))
+		assert.GreaterOrEqual(
+			t,
+			min(container.Health.Interval, container.Health.Timeout, container.StopTimeout),
+			time.Duration(0),
+		)
 	})
 }

@@ -29,11 +29,13 @@ func (c checkedTimeline) StartCall(id, name string, arguments json.RawMessage) {
 func (c checkedTimeline) FinishCall(id string, _ tool.Result) { assert.True(c.t, c.started[id]) }
 
 func FuzzUpdates(f *testing.F) {
-	f.Add(`{"sessionUpdate": "tool_call", "toolCallId": "a", "title": "ls", "kind": "execute", "rawInput": {"command": []}}
+	f.Add(
+		`{"sessionUpdate": "tool_call", "toolCallId": "a", "title": "ls", "kind": "execute", "rawInput": {"command": []}}
 {"sessionUpdate": "tool_call_update", "toolCallId": "a", "status": "completed", "rawOutput": "b"}
 {"sessionUpdate": "tool_call", "title": "Edit", "status": "failed", "content": [{"type": "diff", "path": "c"}]}
 {"sessionUpdate": "tool_call", "title": " ", "status": "in_progress"}
-{"sessionUpdate": "agent_message_chunk", "content": {"text": "d"}}`)
+{"sessionUpdate": "agent_message_chunk", "content": {"text": "d"}}`,
+	)
 	f.Fuzz(func(t *testing.T, lines string) {
 		u := updates{harness: checkedTimeline{t, map[string]bool{}}}
 		for line := range strings.Lines(lines) {

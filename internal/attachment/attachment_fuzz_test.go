@@ -26,7 +26,8 @@ func FuzzAnAcceptedFileHasAPlainNameAndNoSecret(f *testing.F) {
 		assert.Regexp(t, `^[\pL\pN\pM._+][\pL\pN\pM._+-]*$`, file.Name)
 		assert.Less(t, len(file.Name), 255)
 		assert.Equal(t, "/files", filepath.Dir(filepath.Dir(attachment.Folder("/files").Path(file.Attachment))))
-		if file.MIME == attachment.Text && !strings.ContainsAny(string(data[:min(len(data), 1)]), "\xfe\xff") {
+		mayBeUTF16 := len(data) > 0 && data[0] >= 0xfe
+		if file.MIME == attachment.Text && !mayBeUTF16 {
 			assert.NotContains(t, string(file.Data), secret)
 		}
 	})

@@ -30,7 +30,7 @@ func (c checkedTimeline) FinishCall(id string, _ tool.Result) { assert.True(c.t,
 
 func FuzzUpdates(f *testing.F) {
 	f.Add(
-		`{"sessionUpdate": "tool_call", "toolCallId": "a", "title": "ls", "kind": "execute", "rawInput": {"command": []}}
+		`{"sessionUpdate": "tool_call", "toolCallId": "a", "title": "ls", "kind": "execute", "rawInput": {"b": []}}
 {"sessionUpdate": "tool_call_update", "toolCallId": "a", "status": "completed", "rawOutput": "b"}
 {"sessionUpdate": "tool_call", "title": "Edit", "status": "failed", "content": [{"type": "diff", "path": "c"}]}
 {"sessionUpdate": "tool_call", "title": " ", "status": "in_progress"}

@@ -125,7 +125,7 @@ func readPage(response *http.Response) (string, error) {
 	if err != nil || isBinary(body) {
 		return "", fmt.Errorf("it is not text, but %q; download it with bash", kind)
 	}
-	text := strings.TrimPrefix(string(body), byteOrderMark)
+	text := validText(strings.TrimPrefix(string(body), byteOrderMark))
 	if !strings.Contains(strings.ToLower(kind), "html") {
 		return text, nil
 	}

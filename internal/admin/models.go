@@ -112,8 +112,13 @@ func (s *Models) RemoveModel(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	models, err := s.Settings.Models(ctx)
+	if err != nil {
+		return err
+	}
 	for _, repo := range repos {
-		if repo.Rules.Model != "" && m.Is(repo.Rules.Model) {
+		picked, found := settings.Pick(models, repo.Rules.Model) // The repository may know it by a former name.
+		if found && picked.Is(m.Name()) {
 			return refuse.Conflict("The model is the default of %s. Change that first.", repo.Name)
 		}
 	}

@@ -15,7 +15,9 @@ func (s *Service) Reopen(ctx context.Context, by store.User, id string) (task.Ta
 	switch {
 	case err != nil:
 		return t, err
-	case t.Phase == task.Closed && !t.CanReopen():
+	case t.Phase == task.Closed && t.InEval():
+		return t, refuse.Conflict("This task was part of an eval, so it cannot be reopened. Start another eval.")
+	case t.Phase == task.Closed && t.TestsSetup():
 		return t, refuse.Conflict("This task only tried the environment, so it cannot be reopened. Start another test.")
 	case !t.CanReopen():
 		return t, refuse.InPhase(t.Phase, "be reopened")

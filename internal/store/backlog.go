@@ -29,7 +29,9 @@ func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
 	err := s.read(ctx).Table("jobs").Select("kind, COUNT(*) AS jobs, MIN(run_at) AS since").
 		Where("run_at <= ? AND lease_until IS NULL", time.Now().UnixMilli()).Group("kind").Scan(&found).Error
 	var all []Backlog
-	kinds := []JobKind{SessionJob, SyncJob, OutageJob, InstallationJob, IssueSyncJob, PollJob, AutomationJob, NoticeJob}
+	kinds := []JobKind{
+		SessionJob, SyncJob, OutageJob, InstallationJob, IssueSyncJob, PollJob, AutomationJob, NoticeJob, EvalJob,
+	}
 	for _, kind := range kinds {
 		backlog := Backlog{Kind: kind}
 		for _, f := range found {

@@ -28,7 +28,7 @@ type TaskFilter struct {
 	HeadSHA     string
 	Since       time.Time
 	Lane        task.Lane
-	// Listed leaves out the tasks that are in no lane.
+	// Listed leaves out the tasks that the queue does not show.
 	Listed bool
 	// Agent is a profile's ID, and Team a code owner, as "org/team".
 	Agent, Team string
@@ -96,7 +96,7 @@ func (f TaskFilter) conditions(db *gorm.DB) *gorm.DB {
 		}
 	}
 	where(f.Lane != "", "lane = ?", f.Lane)
-	where(f.Listed, "lane <> ?", task.NoLane)
+	where(f.Listed, "lane NOT IN ?", []task.Lane{task.NoLane, task.EvalLane})
 	where(f.Agent != "", "agent = ?", f.Agent)
 	where(f.Repo != "", "repo_key = ?", repoKey(f.Repo))
 	where(len(f.Phases) > 0, "phase IN ?", f.Phases)

@@ -13,16 +13,20 @@ const (
 	RunningLane    Lane = "running"
 	StoppedLane    Lane = "stopped"
 	FinishedLane   Lane = "finished"
-	// NoLane keeps a baseline and an eval's tasks out of the queue. Their repository's pages show them.
-	NoLane Lane = "none"
+	// NoLane keeps a baseline out of the queue, and EvalLane an eval's tasks. Their repository's pages show them.
+	NoLane   Lane = "none"
+	EvalLane Lane = "eval"
 )
 
-// Lanes lists every lane, the most pressing first.
+// Lanes lists the lanes that the queue shows, the most pressing first.
 var Lanes = []Lane{NeedsHumanLane, WaitingLane, ReviewLane, RunningLane, StoppedLane, FinishedLane}
 
 // Lane returns where the queue shows the task.
 func (t Task) Lane() Lane {
-	if t.IsBaseline() || t.InEval() {
+	switch {
+	case t.InEval():
+		return EvalLane
+	case t.IsBaseline():
 		return NoLane
 	}
 	return t.Phase.Lane()

@@ -27,6 +27,3 @@ func serveAsset(c *gin.Context) {
 	c.Header("Cache-Control", "public, max-age=31536000, immutable")
 	http.ServeFileFS(c.Writer, c.Request, files, "static/"+c.Param("file"))
 }
-
-// cataloguePath serves the MCP catalogue without sign-in, once an admin has published it.
-const cataloguePath = "/v0.1/servers"

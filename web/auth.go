@@ -79,9 +79,8 @@ func (s *server) requireUser(c *gin.Context) error {
 func requireCSRFToken(c *gin.Context) error {
 	v := httpx.VisitorOf(c)
 	if c.Request.Method == http.MethodGet || v.Session == "" ||
-		httpx.SameSecret(
-			c.Request.PostForm.Get("csrf"), v.CSRF(),
-		) || httpx.SameSecret(c.GetHeader(csrfHeader), v.CSRF()) {
+		httpx.SameSecret(c.Request.PostForm.Get("csrf"), v.CSRF()) ||
+		httpx.SameSecret(c.GetHeader(csrfHeader), v.CSRF()) {
 		return nil
 	}
 	return httpx.NewProblem(http.StatusForbidden,

@@ -22,6 +22,9 @@ import (
 	"github.com/handoff/handoff/web/stream"
 )
 
+// cataloguePath serves the MCP catalogue without sign-in, once an admin has published it.
+const cataloguePath = "/v0.1/servers"
+
 // Options is what the handler serves.
 type Options struct {
 	Services *app.Services

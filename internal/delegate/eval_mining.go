@@ -21,7 +21,9 @@ import (
 // A run looks through this many changes for each case that it wants, and at least minSearchedChanges.
 const searchedPerCase, minSearchedChanges = 20, 200
 
-// readHistory pins a new run's rules, and lists the changes that it may try.
+// readHistory prepares a new run for mining. It records which commits the run takes its rules and its contestants'
+// instructions from, so that later pushes do not affect it. It also stores the newest merged changes, from which mine
+// makes the cases. If another call has prepared the run meanwhile, that result stays.
 func (s *Evals) readHistory(ctx context.Context, repo store.Repository, run eval.Run) (eval.Run, error) {
 	pins, err := rules.Pin(ctx, s.Settings, repo)
 	if err != nil {

@@ -63,10 +63,7 @@ func (s *Evals) Create(ctx context.Context, by store.User, name string, request 
 		Repo:   repo.Name,
 		State:  eval.Mining,
 		Checks: repo.Rules.Checks,
-		Wanted: cmp.Or(
-			request.Last,
-			DefaultEvalCases,
-		),
+		Wanted: cmp.Or(request.Last, DefaultEvalCases),
 		Budget: cmp.Or(task.Dollars(request.BudgetUSD), DefaultEvalBudget),
 	}
 	run.Contestants, err = s.contestants(ctx, repo, request)

@@ -17,6 +17,15 @@ import (
 // MaxUnread keeps a task's record small when no worker reads its inbox.
 const MaxUnread = 50
 
+// CheckInbox refuses another message if the task's inbox is full. The refusal names the given field of the form.
+func CheckInbox(t task.Task, field string) error {
+	if len(t.Inbox) >= MaxUnread {
+		return refuse.Input(field,
+			"The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
+	}
+	return nil
+}
+
 // SendMessage steers a running task, or resumes an idle one.
 func (s *Tasks) SendMessage(
 	ctx context.Context,
@@ -84,9 +93,8 @@ func (s *Tasks) send(
 		return t, errEmptyPrompt
 	}
 	text := cmp.Or(content.Text, OnlyAttachments)
-	if len(t.Inbox) >= MaxUnread {
-		return t, refuse.Input("prompt",
-			"The agent has %d unread messages, which is the limit. Wait until it has read them.", MaxUnread)
+	if err := CheckInbox(t, "prompt"); err != nil {
+		return t, err
 	}
 	person, err := s.Access.PersonOf(ctx, by)
 	if err != nil {

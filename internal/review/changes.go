@@ -64,7 +64,8 @@ func (s *Service) Changes(ctx context.Context, by store.User, t task.Task, wante
 	if err != nil {
 		return c, err
 	}
-	return c, unreadable(c.compare(ctx, b, t, last.Tree))
+	err = c.compare(ctx, b, t, last.Tree)
+	return c, unreadable(err)
 }
 
 // compare fills in the diff of c.Range. newest is the tree of the task's last checkpoint, unless that has expired.

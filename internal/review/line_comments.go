@@ -132,14 +132,6 @@ type unsentReview struct {
 	compose func([]store.LineComment, *thread.List) (task.CommentsSent, error)
 }
 
-func checkInbox(t task.Task) error {
-	if len(t.Inbox) >= delegate.MaxUnread {
-		return refuse.Input("",
-			"The agent has %d unread messages, which is the limit. Wait until it has read them.", delegate.MaxUnread)
-	}
-	return nil
-}
-
 // startReview returns a task that can take a message, and the review to send it.
 func (s *Service) startReview(
 	ctx context.Context, by store.User, id string, note Note,
@@ -148,7 +140,7 @@ func (s *Service) startReview(
 	if err != nil {
 		return t, review, err
 	}
-	if err := checkInbox(t); err != nil {
+	if err := delegate.CheckInbox(t, ""); err != nil {
 		return t, review, err
 	}
 	if note.Commit != "" && !git.IsObjectID(note.Commit) {

@@ -59,7 +59,7 @@ func (s *Service) Reply(ctx context.Context, by store.User, id string, number in
 		}
 		th.Resolve(false, by.Name)
 		outcome.Fact = task.MessageReceived{Message: message, By: person}
-		return outcome, checkInbox(t)
+		return outcome, delegate.CheckInbox(t, "")
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 // SaveAllowedOwners stores the accounts whose installations of the App count, by their names in lower case. A name that
 // stays on the list still stands for the same account.
 func (s *Settings) SaveAllowedOwners(ctx context.Context, owners []string) error {
-	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+	return store.ChangeSetting(ctx, s.Store, gitHubSetting, func(stored *GitHub) error {
 		stored.Owners = owners
 		maps.DeleteFunc(stored.OwnerIDs, func(name string, _ int64) bool { return !slices.Contains(owners, name) })
 		return nil
@@ -33,7 +33,7 @@ func (s *Settings) AllowsOwner(ctx context.Context, owner github.User) (bool, er
 	ids := connection.OwnerIDs
 	name := strings.ToLower(owner.Login)
 	if connection.awaitsOwnerID(name) && owner.ID != 0 {
-		err := store.ChangeSetting(audit.By(ctx, audit.Handoff), s.Store, "github", func(stored *GitHub) error {
+		err := store.ChangeSetting(audit.By(ctx, audit.Handoff), s.Store, gitHubSetting, func(stored *GitHub) error {
 			if stored.awaitsOwnerID(name) {
 				learned := map[string]int64{name: owner.ID}
 				maps.Copy(learned, stored.OwnerIDs)

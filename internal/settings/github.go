@@ -14,6 +14,9 @@ import (
 // DefaultGitHubURL is the address of GitHub unless a setting names another.
 const DefaultGitHubURL = "https://github.com"
 
+// gitHubSetting is the name under which the connection is stored.
+const gitHubSetting = "github"
+
 // ErrNoGitHub means that neither an App nor a machine user is set.
 var ErrNoGitHub = errors.New("no GitHub account is connected")
 
@@ -53,7 +56,7 @@ func (s *Settings) WebhookSecrets(ctx context.Context) ([]string, error) {
 // GitHub returns the current connection: the environment's values, and the stored ones where it has none.
 func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 	var stored GitHub
-	if err := s.Store.Setting(ctx, "github", &stored); err != nil {
+	if err := s.Store.Setting(ctx, gitHubSetting, &stored); err != nil {
 		return GitHub{}, err
 	}
 	// A stored token or App is used only for the host that it was stored with, so that it never leaks to another.
@@ -75,7 +78,7 @@ func (s *Settings) GitHub(ctx context.Context) (GitHub, error) {
 // SaveMachineUser stores a connection's address, token and webhook secret. The stored App is kept unless the address
 // changes.
 func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error {
-	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+	return store.ChangeSetting(ctx, s.Store, gitHubSetting, func(stored *GitHub) error {
 		connection.App = nil
 		if stored.URL == connection.URL {
 			connection.App = stored.App
@@ -90,7 +93,7 @@ func (s *Settings) SaveMachineUser(ctx context.Context, connection GitHub) error
 // SaveGitHubApp stores the App for the host at url, with its allowed owners. A nil app removes it. A token that was
 // stored for another host is dropped.
 func (s *Settings) SaveGitHubApp(ctx context.Context, url string, app *github.App, owners ...string) error {
-	return store.ChangeSetting(ctx, s.Store, "github", func(stored *GitHub) error {
+	return store.ChangeSetting(ctx, s.Store, gitHubSetting, func(stored *GitHub) error {
 		if stored.URL != url {
 			stored.URL = url
 			stored.Token = ""

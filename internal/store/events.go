@@ -104,7 +104,11 @@ func (s *Store) EachEvent(ctx context.Context, taskID string, visit func(event.E
 }
 
 // LastSeq returns the sequence number of a task's newest event.
-func (s *Store) LastSeq(ctx context.Context, taskID string) (last int64, err error) {
-	err = s.read(ctx).Model(&taskRow{}).Where("id = ?", taskID).Select("last_seq").Scan(&last).Error
+func (s *Store) LastSeq(ctx context.Context, taskID string) (int64, error) {
+	return lastSeq(s.read(ctx), taskID)
+}
+
+func lastSeq(db *gorm.DB, taskID string) (last int64, err error) {
+	err = db.Model(&taskRow{}).Where("id = ?", taskID).Select("last_seq").Scan(&last).Error
 	return last, err
 }

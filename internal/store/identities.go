@@ -93,10 +93,8 @@ const identitiesLock = 0x6e616d6573
 // It returns ErrDuplicate if a plain git repository has the name.
 func (s *Store) Identify(ctx context.Context, heard Identity, storedAs string) error {
 	return s.write(ctx, func(tx *transaction) error {
-		if onPostgres(tx.DB) {
-			if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", int64(identitiesLock)).Error; err != nil {
-				return err
-			}
+		if err := tx.advisoryLock(identitiesLock); err != nil {
+			return err
 		}
 		known, err := recall(tx.DB, heard)
 		if err != nil {
@@ -169,14 +167,11 @@ func (tx *transaction) requireIdentity(name string, githubID int64) error {
 // policies above it say.
 func (s *Store) IgnoreTriggersBefore(ctx context.Context, repo string, since time.Time) error {
 	return s.write(ctx, func(tx *transaction) error {
-		row := policyRow{Scope: repoKey(repo)}
-		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error; err != nil {
-			return err
-		}
-		if err := tx.Clauses(forUpdate).Take(&row, "scope = ?", row.Scope).Error; err != nil {
+		row, err := tx.lockPolicy(repoKey(repo))
+		if err != nil {
 			return err
 		}
 		row.Document.AgentChangedAt = since
-		return tx.Where("scope = ?", row.Scope).Select("document").Updates(&row).Error
+		return tx.savePolicy(row)
 	})
 }

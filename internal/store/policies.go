@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"github.com/handoff/handoff/internal/audit"
@@ -50,12 +49,8 @@ func (s *Store) Policies(ctx context.Context, scopes ...Scope) (Policies, error)
 // ChangePolicy edits a scope's policy under a lock, so that one admin's change cannot undo another's.
 func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*policy.Level)) error {
 	return s.write(ctx, func(tx *transaction) error {
-		row := policyRow{Scope: scope.key()}
-		own := func() *gorm.DB { return tx.Where("scope = ?", row.Scope) }
-		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error; err != nil {
-			return err
-		}
-		if err := own().Clauses(forUpdate).Take(&row).Error; err != nil {
+		row, err := tx.lockPolicy(scope.key())
+		if err != nil {
 			return err
 		}
 		agent := row.Document.Agent
@@ -68,6 +63,20 @@ func (s *Store) ChangePolicy(ctx context.Context, scope Scope, change func(*poli
 		if row.Document.Agent != agent {
 			row.Document.AgentChangedAt = tx.now
 		}
-		return own().Select("document").Updates(&row).Error
+		return tx.savePolicy(row)
 	})
+}
+
+// lockPolicy returns a scope's row, which it creates if there is none.
+func (tx *transaction) lockPolicy(scopeKey string) (policyRow, error) {
+	row := policyRow{Scope: scopeKey}
+	if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error; err != nil {
+		return row, err
+	}
+	err := tx.Clauses(forUpdate).Take(&row, "scope = ?", scopeKey).Error
+	return row, err
+}
+
+func (tx *transaction) savePolicy(row policyRow) error {
+	return tx.Where("scope = ?", row.Scope).Select("document").Updates(&row).Error
 }

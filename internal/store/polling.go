@@ -52,7 +52,7 @@ func (s *Store) AdvancePoll(ctx context.Context, repo string, cursor PollCursor,
 	})
 }
 
-// StartPolling has the poller run now. It is one job, so one worker polls issue a time.
+// StartPolling has the poller run now. It is one job, so only one worker polls at a time.
 func (s *Store) StartPolling(ctx context.Context) error {
 	job := Job{Kind: PollJob, Subject: "github"}
 	return s.write(ctx, func(tx *transaction) error { return tx.scheduleBy(job, tx.now) })

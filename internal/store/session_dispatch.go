@@ -27,8 +27,7 @@ type Offer struct {
 	// QueueFor returns the queue for a session that needs the given labels, or "" to leave it to another worker.
 	QueueFor func(runsOn []string) (string, error)
 	// Worker is the worker's ID, and PrivateQueue is for the sessions that prefer it. Only this worker reads that
-	// queue.
-	// Both are empty if there can be no other worker.
+	// queue. Both are empty if there can be no other worker.
 	Worker, PrivateQueue string
 }
 
@@ -108,10 +107,8 @@ func (s *Store) candidates(
 // fillSlots counts the active sessions and dispatches more, under a lock that excludes every other relay. Without the
 // lock, two relays could each dispatch the last session that a cap allows.
 func (tx *transaction) fillSlots(offer Offer, tenants tenantSet, candidates []*candidate) (jobs []Job, err error) {
-	if onPostgres(tx.DB) {
-		if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", dispatchLock).Error; err != nil {
-			return nil, err
-		}
+	if err := tx.advisoryLock(dispatchLock); err != nil {
+		return nil, err
 	}
 	inBroker, err := tenants.countSessions(tx.DB, offer.Queues)
 	if err != nil {

@@ -35,7 +35,8 @@ func (s *Store) Queue(ctx context.Context, f TaskFilter) (Queue, error) {
 	queue := Queue{Lanes: map[task.Lane]LanePage{}}
 	db := s.read(ctx)
 	if f.Search != "" {
-		return queue, queue.search(db, f)
+		err := queue.search(db, f)
+		return queue, err
 	}
 	for _, lane := range task.Lanes {
 		page, err := f.in(lane).lanePage(db)

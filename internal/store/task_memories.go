@@ -18,14 +18,16 @@ func (s *Store) Proposals(ctx context.Context, t task.Task) (memory.List, error)
 // Propose stores a fact as a proposal of the lease's task. It reports false if the fact is already active.
 func (l *Lease) Propose(ctx context.Context, m memory.Memory) (isNew bool, err error) {
 	err = l.write(ctx, func(tx *transaction, t task.Task) error {
-		if err := tx.Model(&taskRow{}).Where("id = ?", t.ID).Select("last_seq").Scan(&m.Seq).Error; err != nil {
+		seq, err := lastSeq(tx.DB, t.ID)
+		if err != nil {
 			return err
 		}
+		m.Seq = seq
 		m.TaskID = t.ID
 		m.Branch = t.BaseRef
 		m.CreatedAt = tx.now
 		m.UsedAt = tx.now
-		err := tx.changeMemories(t.Repo, func(list *memory.List) (err error) {
+		err = tx.changeMemories(t.Repo, func(list *memory.List) (err error) {
 			isNew, err = list.Propose(m)
 			return err
 		})
@@ -52,7 +54,8 @@ func (l *Lease) RecordRecall(ctx context.Context, ids []string, events ...event.
 	})
 }
 
-// changeProposals is changeMemories for an edit that has nothing to do if the task has no proposal.
+// changeProposals applies an edit to the memories of a task's repository, but only if the task has proposed one. Most
+// tasks propose none, and so need not lock and load the list.
 func (tx *transaction) changeProposals(t task.Task, edit func(*memory.List) error) error {
 	var count int64
 	err := tx.Model(&memoryRow{}).Where("repo_key = ? AND proposed_by = ?", repoKey(t.Repo), t.ID).Count(&count).Error

@@ -34,7 +34,8 @@ func (s *Store) CreateTaskOnce(
 	return t, err
 }
 
-// lockRepositoryOf stands in for a lock on a new task, which has no row yet.
-func (tx *transaction) lockRepositoryOf(draft task.Task) error {
-	return tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(draft.Repo)).Error
+// lockRepositoryOf guards a decision that depends on a repository's other tasks. It also stands in for a lock on a new
+// task, which has no row yet.
+func (tx *transaction) lockRepositoryOf(t task.Task) error {
+	return tx.Clauses(forUpdate).Take(&repositoryRow{}, "name_key = ?", repoKey(t.Repo)).Error
 }

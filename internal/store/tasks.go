@@ -145,14 +145,8 @@ func (s *Store) Task(ctx context.Context, id string) (task.Task, error) {
 
 // OpenTasks returns every task of a repository that is neither merged nor closed, the newest first.
 func (s *Store) OpenTasks(ctx context.Context, repo string) ([]task.Task, error) {
-	var rows []taskRow
-	err := s.read(ctx).Select("document").Order("created_at DESC").
-		Find(&rows, "repo_key = ? AND phase NOT IN ?", repoKey(repo), []task.Phase{task.Merged, task.Closed}).Error
-	tasks := make([]task.Task, len(rows))
-	for i, row := range rows {
-		tasks[i] = row.Document
-	}
-	return tasks, err
+	return documents(s.read(ctx).Order("created_at DESC").
+		Where("repo_key = ? AND phase NOT IN ?", repoKey(repo), []task.Phase{task.Merged, task.Closed}))
 }
 
 func loadTask(db *gorm.DB, id string) (task.Task, error) {

@@ -18,7 +18,7 @@ func (l *Lease) Admit(ctx context.Context, limit int) error {
 	return l.write(ctx, func(tx *transaction, t task.Task) error {
 		key := repoKey(t.Repo)
 		created := t.CreatedAt.UnixMilli()
-		if err := tx.Clauses(forUpdate).Select("id").Take(&repositoryRow{}, "name_key = ?", key).Error; err != nil {
+		if err := tx.lockRepositoryOf(t); err != nil {
 			return err
 		}
 		// Count the admitted tasks, the older tasks that are waiting, and the tasks whose interrupted work is still

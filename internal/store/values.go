@@ -79,10 +79,8 @@ func (s *Store) ChangeValue(
 // lockValues returns the secrets and variables of an organization and of its repositories. Until the transaction ends,
 // nobody else can add, change or delete one.
 func (s *Store) lockValues(tx *transaction, organization Scope) ([]Value, error) {
-	if onPostgres(tx.DB) {
-		if err := tx.Exec("SELECT pg_advisory_xact_lock(?)", int64(valuesLock)).Error; err != nil {
-			return nil, err
-		}
+	if err := tx.advisoryLock(valuesLock); err != nil {
+		return nil, err
 	}
 	prefix := organization.key() + "/"
 	return s.openValues(tx.Clauses(forUpdate).

@@ -1,9 +1,6 @@
 package task
 
-import (
-	"cmp"
-	"fmt"
-)
+import "fmt"
 
 // Budget limits money, tokens or both. Zero means no limit. Its JSON tags are a storage format.
 type Budget struct {
@@ -40,10 +37,8 @@ func (b Budget) spentBy(s Spend, allowance Budget) string {
 func (b Budget) SpentBy(s Spend) bool { return b.spentBy(s, Budget{}) != "" }
 
 func (b Budget) within(other Budget) Budget {
-	return Budget{lowerBound(b.Cost, other.Cost), lowerBound(b.Tokens, other.Tokens)}
+	return Budget{stricter(b.Cost, other.Cost), stricter(b.Tokens, other.Tokens)}
 }
-
-func lowerBound[N ~int64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // Account is the budgets of the instance or of a repository, and what it has spent this month.
 type Account struct {

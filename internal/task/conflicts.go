@@ -105,17 +105,13 @@ func (f BranchMoved) apply(c *change) error {
 	ownWork := c.Origin == RestoredBranch && c.Expected() == ""
 	c.follow(f.Commit)
 	if ownWork {
-		c.tellOfMerge("Handoff was restored from a backup. What you pushed after it was taken, up to "+Short(
-			f.Commit,
-		)+", is now in your files.",
-			f.Conflicts)
+		c.tellOfMerge("Handoff was restored from a backup. What you pushed after it was taken, up to "+
+			Short(f.Commit)+", is now in your files.", f.Conflicts)
 		c.Inbox = append(c.Inbox[1:], c.Inbox[0]) // The prompt may still be unread, and comes first.
 		return nil
 	}
-	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(
-		f.Commit,
-	)+". Their changes are in your files; keep them.",
-		f.Conflicts)
+	c.tellOfMerge("A person pushed to your branch, which is now at "+Short(f.Commit)+
+		". Their changes are in your files; keep them.", f.Conflicts)
 	return nil
 }
 

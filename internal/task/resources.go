@@ -28,7 +28,8 @@ func (r Resources) Within(most Resources) Resources {
 	}
 }
 
-func stricter[T int64 | float64](a, b T) T {
+// stricter returns the lower of two limits, where zero means no limit.
+func stricter[T ~int64 | float64](a, b T) T {
 	if a == 0 || b == 0 {
 		return max(a, b)
 	}

@@ -41,7 +41,7 @@ func (t Task) Reviewable() bool {
 func (t Task) CanClosePullRequest() bool { return t.Phase.Idle() && t.PullRequest.Exists() }
 
 // AgentIsBusy reports whether the agent is at work, or is about to be.
-func (t Task) AgentIsBusy() bool { return t.Phase.in(Queued, Preparing, Working) }
+func (t Task) AgentIsBusy() bool { return t.NeedsAgent() }
 
 // reviewed records the time of the first review. It ignores reviews from before the task first reached InReview, so
 // that the wait for review is never negative.

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -10,11 +11,11 @@ func (f CommitApproved) action(Task) Action {
 }
 
 func (ReviewsRead) action(t Task) Action {
-	approvals := []string{"none"}
-	for i, a := range t.Review.Approvals {
-		approvals = append(approvals[:i], a.By.Name+" at "+a.Commit)
+	var approvals []string
+	for _, a := range t.Review.Approvals {
+		approvals = append(approvals, a.By.Name+" at "+a.Commit)
 	}
-	detail := "Approvals: " + strings.Join(approvals, ", ")
+	detail := "Approvals: " + cmp.Or(strings.Join(approvals, ", "), "none")
 	for _, request := range t.Review.ChangeRequests {
 		detail += ". Changes requested by " + request.By.Name
 	}

@@ -126,9 +126,8 @@ func (f Rewound) apply(c *change) error {
 	c.Inbox = nil
 	c.Question = nil
 	c.Answers = nil
-	if undo.Turn == 0 || c.Unattended ||
-		// Handoff's own unread notices are kept when they are not about the rewound turns.
-		c.Collected.Commit != "" {
+	// Handoff's own unread notices are kept when they are not about the rewound turns.
+	if undo.Turn == 0 || c.Unattended || c.Collected.Commit != "" {
 		c.Inbox = slices.DeleteFunc(slices.Clone(undo.Inbox), func(m Message) bool {
 			return m.Author != "" || m.Commit != "" && f.Head != c.HeadSHA
 		})

@@ -1,11 +1,11 @@
 package api
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
@@ -19,11 +19,13 @@ func (p *ScopePath) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
+var pathParameter = lazyregexp.New(`\{(\w+)\}`)
+
 // scopedOperation describes an operation at one level. The route is relative to the level, such as "GET /policy".
 func scopedOperation(level httpx.Level, route string, status int, summary string) huma.Operation {
 	route = strings.Replace(route, " ", " "+level.API, 1)
 	op := operation(route, level.Requirement(), status, summary+" of "+level.Noun)
-	for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(level.API, -1) {
+	for _, match := range pathParameter.FindAllStringSubmatch(level.API, -1) {
 		op.Parameters = append(op.Parameters,
 			&huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
 	}

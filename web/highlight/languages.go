@@ -59,20 +59,19 @@ var languages = sync.OnceValue(func() map[string]*language {
 		}
 	}
 	var (
-		code             = language{}
-		slashes, stars   = region{kind: Comment, start: "//"}, block(Comment, "/*", "*/")
-		hash, spacedHash = region{
-			kind:  Comment,
-			start: "#",
-		}, region{
-			kind:  Comment,
-			start: "#",
-			only:  afterSpace,
-		}
-		dashes, markup            = region{kind: Comment, start: "--"}, block(Comment, "<!--", "-->")
-		double, single, character = quoted(`"`, anywhere), quoted("'", anywhere), quoted("'", oneCharacter)
-		triple, backticks         = block(String, `"""`, `"""`), block(String, "`", "`")
-		template                  = region{kind: String, start: "`", end: "`", escapes: true, spansLines: true}
+		code       = language{}
+		slashes    = region{kind: Comment, start: "//"}
+		stars      = block(Comment, "/*", "*/")
+		hash       = region{kind: Comment, start: "#"}
+		spacedHash = region{kind: Comment, start: "#", only: afterSpace}
+		dashes     = region{kind: Comment, start: "--"}
+		markup     = block(Comment, "<!--", "-->")
+		double     = quoted(`"`, anywhere)
+		single     = quoted("'", anywhere)
+		character  = quoted("'", oneCharacter)
+		triple     = block(String, `"""`, `"""`)
+		backticks  = block(String, "`", "`")
+		template   = region{kind: String, start: "`", end: "`", escapes: true, spansLines: true}
 	)
 	const (
 		flow    = "if else for while do switch case default break continue return "

@@ -42,8 +42,8 @@ func highlighted(file patch.File, rows []patch.Row) []diffRow {
 	fresh := highlight.For(file.Path)
 	if len(rows) > 1 && rows[1].Number() == 1 {
 		fresh = fresh.OrScript(rows[1].Text)
-		// The file's first line is not in the diff, so guess that it is a shell script.
 	} else if file.Executable {
+		// The file's first line is not in the diff, so guess that it is a shell script.
 		fresh = fresh.OrScript("#!/bin/sh")
 	}
 	before := fresh

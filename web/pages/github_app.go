@@ -36,13 +36,8 @@ func (h *settingsHandlers) loadApp(ctx context.Context) (*appView, error) {
 	}, nil
 }
 
-// postedOwners returns the names in the field "owners", which commas, spaces or lines separate.
-func postedOwners(c *gin.Context) []string {
-	return strings.Fields(strings.ReplaceAll(c.PostForm("owners"), ",", " "))
-}
-
 func (h *settingsHandlers) allowOwners(c *gin.Context) error {
-	return h.instance.AllowOwners(c.Request.Context(), postedOwners(c))
+	return h.instance.AllowOwners(c.Request.Context(), postedWords(c, "owners"))
 }
 
 // startGitHubApp shows the page that posts the App's manifest to GitHub. It is the only page whose form may go to
@@ -54,7 +49,7 @@ func (h *settingsHandlers) startGitHubApp(c *gin.Context) error {
 		Name:         c.PostForm("name"),
 		NoWebhook:    c.PostForm("no_webhook") != "",
 		Public:       c.PostForm("public") != "",
-		Owners:       postedOwners(c),
+		Owners:       postedWords(c, "owners"),
 	})
 	if err != nil {
 		return err

@@ -2,12 +2,12 @@ package pages
 
 import (
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/handoff/handoff/internal/access"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/web/internal/httpx"
 )
 
@@ -90,10 +90,12 @@ func (h *accountHandlers) signOut(c *gin.Context) error {
 	return nil
 }
 
+// pathOnSite leaves out "//host" and "/\host", which a browser would read as another host.
+var pathOnSite = lazyregexp.New(`^/[\w?][\w/?=&%+.-]*$`)
+
 func (h *accountHandlers) returnToPage(c *gin.Context) {
 	page := h.cookies.Get(c, httpx.ReturnCookie)
-	// Accept only a path on this site. A browser would read "//host" or "/\host" as another host.
-	if onSite, _ := regexp.MatchString(`^/[\w?][\w/?=&%+.-]*$`, page); !onSite {
+	if !pathOnSite.MatchString(page) {
 		page = "/"
 	}
 	h.cookies.Set(c, httpx.ReturnCookie, "", -time.Second)

@@ -63,13 +63,13 @@ func (p *Publisher) carryOut(ctx context.Context, lease *store.Lease, t task.Tas
 	return fmt.Errorf("unknown publication %q", kind)
 }
 
-// reply answers each thread that asked for work. A thread that refuses for good, such as a locked one, does not keep
-// the others from their reply.
+// reply answers each request on GitHub. An issue or pull request that refuses the reply for good, such as a locked one,
+// does not keep the others from theirs.
 func reply(ctx context.Context, lease *store.Lease, out poster, page describe.Page) error {
 	var refused error
-	for _, thread := range page.Threads() {
-		page.Thread = thread
-		err := out.ensureComment(ctx, thread.Number, page.ID+"/"+thread.Key, page.ReplyComment())
+	for _, request := range page.GitHubRequests() {
+		page.GitHubRequest = request
+		err := out.ensureComment(ctx, request.Number, page.ID+"/"+request.Key, page.ReplyComment())
 		if err != nil && fault.Of(err).Kind != fault.Deterministic {
 			return err
 		}

@@ -103,11 +103,11 @@ func (t Task) Published(kind Publish) (Action, bool) {
 	case Acknowledge:
 		action.Detail = t.Issue.URL + told
 	case Reply:
-		var threads []string
-		for _, thread := range t.Threads() {
-			threads = append(threads, fmt.Sprintf("#%d %s", thread.Number, thread.Key))
+		var requests []string
+		for _, request := range t.GitHubRequests() {
+			requests = append(requests, fmt.Sprintf("#%d %s", request.Number, request.Key))
 		}
-		action.Detail = "To " + strings.Join(threads, ", ") + told
+		action.Detail = "To " + strings.Join(requests, ", ") + told
 	case PullRequest:
 		action.Detail = t.PullRequest.URL + " at " + t.PushedSHA + told
 	case RequestReview, ReviewThreads:

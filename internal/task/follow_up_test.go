@@ -10,14 +10,17 @@ import (
 
 func TestEveryRequestOfARunAwaitsTheReply(t *testing.T) {
 	ask := func(number int) task.Fact {
-		return task.MessageReceived{Message: hello.Message, Thread: task.Thread{Number: number, Key: "comment"}}
+		return task.MessageReceived{
+			Message: hello.Message, GitHubRequest: task.GitHubRequest{Number: number, Key: "comment"},
+		}
 	}
 	s := submitted(t).delivered("c1").checked(green, nil).then(ask(7), ask(1)).delivered("c2").checked(green, nil)
 	assert.Contains(t, s.effects, task.Reply)
-	assert.Equal(t, []task.Thread{{Number: 7, Key: "comment", Before: "c1"}, {Number: 1, Key: "comment", Before: "c1"}},
-		s.Threads())
-	assert.Len(t, s.then(ask(8)).Threads(), 3, "the replies are not out yet")
-	assert.Len(t, s.then(task.Replied{PhaseSince: s.PhaseSince}, ask(8)).Threads(), 1)
+	assert.Equal(t,
+		[]task.GitHubRequest{{Number: 7, Key: "comment", Before: "c1"}, {Number: 1, Key: "comment", Before: "c1"}},
+		s.GitHubRequests())
+	assert.Len(t, s.then(ask(8)).GitHubRequests(), 3, "the replies are not out yet")
+	assert.Len(t, s.then(task.Replied{PhaseSince: s.PhaseSince}, ask(8)).GitHubRequests(), 1)
 }
 
 func TestConflictsThatAreLeftGetOneMoreGo(t *testing.T) {

@@ -39,7 +39,7 @@ type Publish string
 const (
 	// Acknowledge reacts to the assigned issue and comments on it with the task's link.
 	Acknowledge Publish = "acknowledge"
-	// Reply answers the task's Threads.
+	// Reply answers the task's GitHubRequests.
 	Reply Publish = "reply"
 	// ReviewThreads posts what is new in the task's review threads on its pull request.
 	ReviewThreads Publish = "review_threads"

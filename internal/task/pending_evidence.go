@@ -92,7 +92,7 @@ func (c *change) endEvidence(state EvidenceState) {
 	c.forgetFaults()
 	c.updatePullRequest()
 	// In a person's pull request, the reply has the evidence.
-	if c.Guest() && c.Phase == InReview && c.Thread.Number != 0 {
+	if c.Guest() && c.Phase == InReview && c.GitHubRequest.Number != 0 {
 		c.do(Reply)
 	}
 }

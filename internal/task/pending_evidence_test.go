@@ -121,7 +121,7 @@ func TestAnAdoptedBranchIsCheckedThoughTheAgentChangesNothing(t *testing.T) {
 	empty := s
 	empty.ForkSHA = s.BaseSHA
 	question := s
-	question.Thread = task.Thread{Number: 7}
+	question.GitHubRequest = task.GitHubRequest{Number: 7}
 	for _, answered := range []story{empty.then(task.AgentFinished{}), question.then(task.AgentFinished{})} {
 		assert.Equal(t, task.InReview, answered.Phase)
 		assert.Empty(t, answered.HeadSHA)

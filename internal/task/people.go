@@ -31,8 +31,8 @@ type MessageReceived struct {
 	WantsPullRequest bool
 	// MergeBase asks for the base to be merged into a branch that conflicts with it.
 	MergeBase bool
-	// Thread is set for a comment or a review on GitHub, which then gets a reply.
-	Thread Thread
+	// GitHubRequest is set for a comment or a review on GitHub, which then gets a reply.
+	GitHubRequest GitHubRequest
 	// Outsider means that the message includes text by someone without write access.
 	Outsider bool
 	// SeenQuestion is the ID of the open question that the sender saw, or "" if they saw none. It is nil if unknown.
@@ -64,8 +64,8 @@ func (f MessageReceived) apply(c *change) error {
 		c.BaseMerge = MergeWanted
 	}
 	c.Outsider = c.Outsider || f.Outsider
-	if f.Thread.Number != 0 || !c.Phase.Running() {
-		c.askedIn(f.Thread)
+	if f.GitHubRequest.Number != 0 || !c.Phase.Running() {
+		c.askedOnGitHub(f.GitHubRequest)
 	}
 	if !c.Phase.Running() {
 		c.restart()

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// maxEarlierThreads limits how many replies the end of one run posts.
-const maxEarlierThreads = 20
+// maxEarlierRequests limits how many replies the end of one run posts.
+const maxEarlierRequests = 20
 
-// Thread is where on GitHub a person asked for something.
-type Thread struct {
+// GitHubRequest is a comment or a review on GitHub in which a person asked for something.
+type GitHubRequest struct {
 	// Number is the issue's or the pull request's, and Key names the comment or the review.
 	Number int    `json:"number"`
 	Key    string `json:"key"`
@@ -17,25 +17,25 @@ type Thread struct {
 	Before string `json:"before,omitempty"`
 }
 
-// Threads returns the requests on GitHub that the task's reply answers, oldest first.
-func (t Task) Threads() []Thread {
-	return slices.DeleteFunc(append(slices.Clone(t.EarlierThreads), t.Thread),
-		func(thread Thread) bool { return thread.Number == 0 })
+// GitHubRequests returns the requests on GitHub that the task's reply answers, oldest first.
+func (t Task) GitHubRequests() []GitHubRequest {
+	return slices.DeleteFunc(append(slices.Clone(t.EarlierGitHubRequests), t.GitHubRequest),
+		func(request GitHubRequest) bool { return request.Number == 0 })
 }
 
-// askedIn records the thread of a new request. Earlier threads are kept if they still await their final reply.
-func (c *change) askedIn(thread Thread) {
-	var waiting []Thread
+// askedOnGitHub records a new request. Earlier ones are kept if they still await their final reply.
+func (c *change) askedOnGitHub(request GitHubRequest) {
+	var waiting []GitHubRequest
 	if !c.Phase.Idle() || c.ReplyOwed {
-		waiting = c.Threads()
+		waiting = c.GitHubRequests()
 	}
-	thread.Before = c.HeadSHA
-	c.Thread = thread
-	c.EarlierThreads = waiting[max(0, len(waiting)-maxEarlierThreads):]
+	request.Before = c.HeadSHA
+	c.GitHubRequest = request
+	c.EarlierGitHubRequests = waiting[max(0, len(waiting)-maxEarlierRequests):]
 }
 
 func (c *change) reply() {
-	if len(c.Threads()) > 0 {
+	if len(c.GitHubRequests()) > 0 {
 		c.ReplyOwed = true
 		c.do(Reply)
 	}
@@ -43,11 +43,11 @@ func (c *change) reply() {
 
 // changedSinceAsked reports whether the head has moved since any of the open requests.
 func (t Task) changedSinceAsked() bool {
-	return t.HeadSHA != t.Thread.Before ||
-		slices.ContainsFunc(t.EarlierThreads, func(thread Thread) bool { return t.HeadSHA != thread.Before })
+	return t.HeadSHA != t.GitHubRequest.Before ||
+		slices.ContainsFunc(t.EarlierGitHubRequests, func(r GitHubRequest) bool { return t.HeadSHA != r.Before })
 }
 
-// Replied means that every thread has a reply that reports the phase which began at PhaseSince.
+// Replied means that every request has a reply that reports the phase which began at PhaseSince.
 type Replied struct{ PhaseSince time.Time }
 
 func (f Replied) apply(c *change) error {

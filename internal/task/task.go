@@ -187,10 +187,10 @@ type GitHubLinks struct {
 	NeedsHumanIssue Link `json:"needs_human_issue,omitzero"`
 	// OutageIssue is the issue that the repository's tasks share while an outage has stopped them.
 	OutageIssue Link `json:"outage_issue,omitzero"`
-	// Thread is the newest comment or review that asked for work. EarlierThreads get the same reply.
-	Thread         Thread   `json:"thread,omitzero"`
-	EarlierThreads []Thread `json:"earlier_threads,omitempty"`
-	// ReplyOwed is set until the reply to those threads has been published.
+	// GitHubRequest is the newest comment or review that asked for work. EarlierGitHubRequests get the same reply.
+	GitHubRequest         GitHubRequest   `json:"thread,omitzero"`
+	EarlierGitHubRequests []GitHubRequest `json:"earlier_threads,omitempty"`
+	// ReplyOwed is set until the reply to those requests has been published.
 	ReplyOwed bool `json:"reply_owed,omitempty"`
 }
 

@@ -176,7 +176,7 @@ func (c *change) checkHead() {
 // offersAdoptedWork reports whether an adopted branch's own commits are up for review, even if the agent adds none. A
 // comment on GitHub that leads to no change is a question, which needs only its answer.
 func (t Task) offersAdoptedWork() bool {
-	return t.Adopted() && t.BaseSHA != t.ForkSHA && t.Thread.Number == 0
+	return t.Adopted() && t.BaseSHA != t.ForkSHA && t.GitHubRequest.Number == 0
 }
 
 // LimitReached means that the agent was cut short, by a limit or because it went in circles.

@@ -117,7 +117,7 @@ func TestAFurtherTriggerSteersTheIssuesTask(t *testing.T) {
 	steered := w.one()
 	assert.Equal(t, []string{"Resolve issue #1: Wrong price\n\nIt should be 3.", "@bot first", "@bot second"},
 		unread(steered))
-	assert.Equal(t, number, steered.Thread.Number)
+	assert.Equal(t, number, steered.GitHubRequest.Number)
 
 	w.apply(steered, task.StopRequested{}, task.CloseRequested{})
 	w.ok(w.repo.Comment(w.ada, number, "@bot start over"))

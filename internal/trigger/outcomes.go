@@ -59,7 +59,7 @@ func (s *issueSync) followUp(ctx context.Context, t task.Task, item timelineItem
 	received := task.MessageReceived{
 		Message:          task.Message{Text: text, Author: item.by.Login},
 		By:               s.personOf(item),
-		Thread:           task.Thread{Number: s.ref.Number, Key: item.key},
+		GitHubRequest:    task.GitHubRequest{Number: s.ref.Number, Key: item.key},
 		WantsPullRequest: s.issue.IsPullRequest || task.AsksForPullRequest(text),
 		MergeBase:        s.asksToResolveConflicts(item),
 	}

@@ -90,7 +90,7 @@ func (s *issueSync) startAsGuest(ctx context.Context, item timelineItem) (none s
 	draft.HeadRef = s.pull.HeadRef
 	draft.Outsider = outsider
 	draft.PullRequest = task.Link{ID: s.pull.ID, Number: s.ref.Number, URL: s.pull.URL}
-	draft.Thread = task.Thread{Number: s.ref.Number, Key: item.key}
+	draft.GitHubRequest = task.GitHubRequest{Number: s.ref.Number, Key: item.key}
 	draft.Conflicted = s.pull.Mergeability == github.Conflicts
 	if draft.Conflicted && s.asksToResolveConflicts(item) {
 		draft.BaseMerge = task.MergeWanted

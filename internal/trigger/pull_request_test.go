@@ -90,7 +90,7 @@ func TestAMentionOnSomeoneElsesPullRequestWorksOnItsBranch(t *testing.T) {
 	guest := w.one()
 	assert.True(t, guest.Guest() && guest.Adopted() && guest.WantsPullRequest)
 	assert.Equal(t, []any{"topic", "main", number, number},
-		[]any{guest.HeadRef, guest.BaseRef, guest.PullRequest.Number, guest.Thread.Number})
+		[]any{guest.HeadRef, guest.BaseRef, guest.PullRequest.Number, guest.GitHubRequest.Number})
 	assert.Regexp(t, `(?s)It was 1\..*Too low\..*Request by ada:\n\n@bot make it 3$`, guest.Prompt)
 
 	w.ok(w.repo.AddReview(w.ada, number, unaddressed), w.repo.Comment(w.ada, number, "@bot and the tax"))

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,6 +41,7 @@ func TestFixingTheSetupFixesItsTasksWithoutTheModel(t *testing.T) {
 			assert.True(t, done.Evidence.Verified)
 			assert.Equal(t, stuck.HeadSHA, done.HeadSHA)
 			assert.Len(t, w.model.Requests("First"), 2)
+			assert.LessOrEqual(t, strings.Count(w.log(first), "This branch has older files"), 1)
 
 			if fix["install.sh"] != "" { // The second task's own dependencies run its old copy of the script.
 				w.act(second, "retry", nil)

@@ -82,7 +82,10 @@ func (w *submoduleWalk) visit(ctx context.Context, parent *git.Mirror, parentNam
 
 // miss records a missing submodule. The reason continues a sentence that starts with its path.
 func (w *submoduleWalk) miss(at, reason string) {
-	w.missing = append(w.missing, workspace.MissingSubmodule{Path: at, Reason: at + strings.TrimSuffix(reason, ".") + "."})
+	w.missing = append(
+		w.missing,
+		workspace.MissingSubmodule{Path: at, Reason: at + strings.TrimSuffix(reason, ".") + "."},
+	)
 }
 
 func (w *submoduleWalk) fetch(ctx context.Context, name, commit string) (*git.Mirror, error) {

@@ -70,6 +70,11 @@ type Source struct {
 	kept details
 	// caches are the warm caches that this task's workspaces use.
 	caches []*prepared.Environment
+	// outdated is the last tree whose own files failed the steps, and which got the default branch's environment.
+	outdated struct {
+		tree    string
+		outcome Outcome
+	}
 }
 
 // details is what this package stores in prepared.Record.Details.
@@ -127,6 +132,10 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
 	c.Services = s.services.list
+	if c.From != nil && c.Tree == s.outdated.tree { // The steps would only fail again.
+		isCurrent = true
+		ready.avoided = s.outdated.outcome
+	}
 	if !isCurrent && s.runsSteps() {
 		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c, whyRerun(c.Head, changed))
 		if err != nil || ready.Failure == "" {
@@ -142,6 +151,8 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		s.warn(fmt.Sprintf("%s This branch has older files than %s, where the steps pass, so it gets that environment.",
 			ready.Failure, s.Default.Ref))
 		ready.avoided = ready.Outcome
+		s.outdated.tree = c.Tree
+		s.outdated.outcome = ready.Outcome
 		ready.Outcome = s.kept.Outcome
 	}
 	if !isCurrent {

@@ -130,3 +130,15 @@ func TestNoTerminalIsAnnounced(t *testing.T) {
   - run: printenv TERM || echo unset`)
 	assert.Equal(t, "unset\n", r.steps[0].Output)
 }
+
+func TestGlobalNpmPackagesAreInstalledWithoutRoot(t *testing.T) {
+	r := newRig(t, files{
+		"tool/package.json": `{"name": "tool", "version": "1.0.0", "bin": {"tool": "run"}}`,
+		"tool/run":          "#!/bin/sh\necho installed",
+	})
+	result := r.run(`
+  - run: npm install -g --offline --no-audit ./tool
+  - run: tool`)
+	require.Nil(t, result.Failed)
+	assert.Equal(t, "installed\n", r.steps[1].Output)
+}

@@ -112,6 +112,9 @@ func (r *runner) runScript(
 	if err != nil {
 		return err
 	}
+	if err := r.allowGlobalNpm(ctx, texts["run"]); err != nil {
+		return err
+	}
 	shell := strings.TrimSpace(texts["shell"])
 	text := texts["run"]
 	dir := texts["dir"]

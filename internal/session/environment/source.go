@@ -132,7 +132,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.Failure = s.Plan.File + " cannot run here: " + s.Plan.Obstacle
 	}
 	c.Services = s.services.list
-	if c.From != nil && c.Tree == s.outdated.tree { // The steps would only fail again.
+	if len(changed) > 0 && s.isOutdated(ctx, c.Tree) {
 		isCurrent = true
 		ready.avoided = s.outdated.outcome
 	}
@@ -163,6 +163,15 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.Services.Start()
 	}
 	return ready, err
+}
+
+// isOutdated reports whether the steps would only fail again, since a commit or tree has the inputs that just failed.
+func (s *Source) isOutdated(ctx context.Context, tree string) bool {
+	if s.outdated.tree == "" {
+		return false
+	}
+	changed, err := s.changedInputs(ctx, s.kept, s.outdated.tree, tree)
+	return err == nil && len(changed) == 0
 }
 
 // whyRerun names the commit, because one round of checks can run the steps for both the branch and its base.

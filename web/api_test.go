@@ -231,7 +231,12 @@ func standInRepository(t *testing.T) (*githubtest.Server, *githubtest.Repo) {
 func TestAnAgentForOtherAgentsCannotBeChosen(t *testing.T) {
 	s := newBareSite(t)
 	hub, repo := standInRepository(t)
-	added := fmt.Sprintf(`{"name": %q, "git_url": %q, "git_token": %q}`, repoName, repo.URL+".git", hub.AddUser("bot").Token)
+	added := fmt.Sprintf(
+		`{"name": %q, "git_url": %q, "git_token": %q}`,
+		repoName,
+		repo.URL+".git",
+		hub.AddUser("bot").Token,
+	)
 	require.Equal(t, http.StatusCreated, s.api("POST", "/api/repos", added).status)
 	for _, field := range []string{"custom_agent", "agent"} {
 		assert.Contains(t, s.refused("POST", submitPath, `{"prompt": "x", "`+field+`": "HELPER"}`), "user-invocable")

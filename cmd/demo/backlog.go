@@ -38,7 +38,11 @@ func backlog() []backlogTask {
 		merged = append(merged, action{by: reviewer, verb: verb})
 	}
 	commented := []action{
-		{by: reviewer, verb: "comments", fields: map[string]any{"path": "style.css", "line": 7, "body": darkModeComment}},
+		{
+			by:     reviewer,
+			verb:   "comments",
+			fields: map[string]any{"path": "style.css", "line": 7, "body": darkModeComment},
+		},
 		{by: reviewer, verb: "send-comments"},
 	}
 	return []backlogTask{

@@ -127,7 +127,10 @@ func (c *Config) Profile(id string) (Profile, error) {
 func (c *Config) ProfileForPerson(id string) (Profile, error) {
 	profile, err := c.Profile(id)
 	if err == nil && !profile.UserInvocable {
-		return Profile{}, fmt.Errorf("agent %q is only for other agents to call: it has user-invocable: false", profile.ID)
+		return Profile{}, fmt.Errorf(
+			"agent %q is only for other agents to call: it has user-invocable: false",
+			profile.ID,
+		)
 	}
 	return profile, err
 }

@@ -33,8 +33,13 @@ func TestWithoutATokenOnlyTheSameUserIsServed(t *testing.T) {
 		t.Skip("only root can connect as another user")
 	}
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	other := exec.Command("bash", "-c", `exec 3<>/dev/tcp/127.0.0.1/$0 && echo connected; printf %s "$1" >&3; head -1 <&3`,
-		port, request)
+	other := exec.Command(
+		"bash",
+		"-c",
+		`exec 3<>/dev/tcp/127.0.0.1/$0 && echo connected; printf %s "$1" >&3; head -1 <&3`,
+		port,
+		request,
+	)
 	other.Dir = "/"
 	other.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	output, _ := other.Output() // Its write or its read may fail.

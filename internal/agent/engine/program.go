@@ -54,7 +54,12 @@ func call[T any](ctx context.Context, p *program, method string, params object) 
 	case <-p.connection.Done():
 		return answer, fmt.Errorf("the engine %s exited: %s", p.name, p.stderr.text())
 	default:
-		return answer, fmt.Errorf("the engine %s failed at %s: %s", p.name, method, untrusted.Line(messageOf(err), 1000))
+		return answer, fmt.Errorf(
+			"the engine %s failed at %s: %s",
+			p.name,
+			method,
+			untrusted.Line(messageOf(err), 1000),
+		)
 	}
 }
 

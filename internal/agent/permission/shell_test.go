@@ -122,11 +122,24 @@ func TestAllowRulesAdmitOnlyWhatTheyMean(t *testing.T) {
 
 func TestGitWritesFilesOfItsOwnOnlyWhereWritingIsAllowed(t *testing.T) {
 	writers := []string{
-		"git format-patch -1", "git format-patch -o new -1", "git format-patch --output-directory=new -1",
-		"git -C sub format-patch HEAD~2", "git bugreport", "git diagnose -o new", "git bundle create b HEAD",
-		"git bundle create -q b HEAD", "git fast-export --export-marks=m HEAD", "git checkout-index -a --prefix=new/",
-		"git read-tree --index-output=i HEAD", "git mailsplit -onew mbox", "git mailinfo msg patch", "git unpack-file a",
-		"git pack-objects p", "git merge-file a b c", "git interpret-trailers --in-place a", "git config -f c user.name A",
+		"git format-patch -1",
+		"git format-patch -o new -1",
+		"git format-patch --output-directory=new -1",
+		"git -C sub format-patch HEAD~2",
+		"git bugreport",
+		"git diagnose -o new",
+		"git bundle create b HEAD",
+		"git bundle create -q b HEAD",
+		"git fast-export --export-marks=m HEAD",
+		"git checkout-index -a --prefix=new/",
+		"git read-tree --index-output=i HEAD",
+		"git mailsplit -onew mbox",
+		"git mailinfo msg patch",
+		"git unpack-file a",
+		"git pack-objects p",
+		"git merge-file a b c",
+		"git interpret-trailers --in-place a",
+		"git config -f c user.name A",
 	}
 	expect(t, local(t, "shell(git:*)", ""), Unapproved, writers...)
 	expect(t, local(t, "shell(git:*), write", ""), Allowed, writers...)

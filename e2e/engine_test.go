@@ -128,6 +128,9 @@ func TestAnEngineGoesThroughAFailedCheckAndAKilledWorkerToAPullRequest(t *testin
 		assert.NotContains(t, last.LastToolResult(), "planted")
 		assert.NotContains(t, w.log(id), "shell-secret-value")
 		assert.Empty(t, loggedEvents[event.FirewallBlocked](w, id))
+		for _, report := range loggedEvents[event.MCPServersLoaded](w, id) {
+			assert.False(t, report.OnDemand, "an engine's servers start in one step")
+		}
 		calls := loggedEvents[event.ToolStart](w, id)
 		require.Len(t, calls, 3)
 		assert.Contains(t, string(calls[2].Arguments), "price.txt; ls")

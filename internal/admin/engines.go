@@ -111,7 +111,8 @@ func (s *Repositories) checkDefaultEngine(ctx context.Context, before task.Rules
 	for _, rule := range restrictionsOf(repo.Rules) {
 		if !slices.Contains(restrictionsOf(before), rule) {
 			return refuse.Input("permissions", "The default engine, %s, runs its own tools, so it cannot be made to "+
-				"obey the rule %s. Make the built-in agent the default, or leave the rule out.", repo.Rules.Engine, rule)
+				"obey the rule %s. Make the built-in agent the default, or leave the rule out.",
+				repo.Rules.Engine, rule)
 		}
 	}
 	return nil

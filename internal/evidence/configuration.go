@@ -9,14 +9,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
 )
 
 var (
-	ciFile = lazy(`(?i)^\.github/(?:workflows|actions)/|` +
-		`^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
-		`(?:^|/)(?:\.(?:gitlab-ci|travis|drone|woodpecker|cirrus)|\.?appveyor|azure-pipelines|` +
-		`bitbucket-pipelines|cloudbuild)\.ya?ml$|(?:^|/)Jenkinsfile$`)
 	agentFile = lazy(
 		`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
 			`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`,
@@ -54,9 +51,6 @@ var (
 	)
 )
 
-// IsCI reports whether a file configures GitHub Actions or another common CI service.
-func IsCI(file string) bool { return ciFile().MatchString(file) }
-
 func isDependencyFile(file string) bool { return dependencyFile().MatchString(file) }
 
 // compareConfiguration flags changes to CI, the agent's configuration, dependencies and the settings of test runners.
@@ -65,7 +59,7 @@ func (in *inspection) compareConfiguration() {
 		kind, what string
 		has        func(string) bool
 	}{
-		{task.CIChanged, "CI was", IsCI},
+		{task.CIChanged, "CI was", repoconfig.IsCI},
 		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
 		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {

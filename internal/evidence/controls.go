@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // A control is a file that is not a test, but that can decide which tests run and how they end. Most changes to one are
@@ -139,7 +141,7 @@ func (in *inspection) isPythonHook(file string) bool {
 func (in *inspection) drivesTests(file string) bool {
 	l := languageOf(file)
 	isScript := l != nil && l.words || path.Ext(file) == "" || scriptFolder().MatchString(file)
-	if IsCI(file) || !isScript && (l == nil || l.inline) {
+	if repoconfig.IsCI(file) || !isScript && (l == nil || l.inline) {
 		return false
 	}
 	before, _ := readFile(in.Before, file) // A file that is too large to read is no script.

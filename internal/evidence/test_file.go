@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/handoff/handoff/internal/repoconfig"
 )
 
 // role says what part a file plays in the tests. A higher role is more certainly a file of tests.
@@ -49,7 +51,8 @@ func roleOf(file string) role {
 	l := languageOf(file)
 	inTests := testDirectory().MatchString(file)
 	switch {
-	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file), IsCI(file):
+	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file),
+		repoconfig.IsCI(file):
 		return productRole
 	case dataDirectory().MatchString(file), inTests && (l == nil || fixtures().MatchString(file)):
 		return dataRole

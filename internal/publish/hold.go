@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/handoff/handoff/internal/branch"
-	"github.com/handoff/handoff/internal/evidence"
 	"github.com/handoff/handoff/internal/repoconfig"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
@@ -37,10 +36,10 @@ func (p *Publisher) reasonsToHold(ctx context.Context, b *branch.Branch, t task.
 func (p *Publisher) reasonsInSettings(
 	ctx context.Context, b *branch.Branch, t task.Task,
 ) (reasons []string, err error) {
-	switch mode := b.Repo.Rules.PushApproval; {
-	case mode == task.ApproveNever:
+	switch b.Repo.Rules.PushApproval {
+	case task.ApproveNever:
 		return nil, nil
-	case mode == task.ApproveAlways:
+	case task.ApproveAlways:
 		return []string{"This repository's settings ask for approval of every push."}, nil
 	}
 	// The push carries every commit since the last push, so a change that a later commit undid still counts.
@@ -52,7 +51,7 @@ func (p *Publisher) reasonsInSettings(
 		if isGitHubActions(path) {
 			return t.OnGitHub
 		}
-		return evidence.IsCI(path)
+		return repoconfig.IsCI(path)
 	}
 	if i := slices.IndexFunc(changed, changesCI); i >= 0 {
 		reasons = append(reasons, "It changes "+untrusted.Line(changed[i], 200)+".")

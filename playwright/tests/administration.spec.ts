@@ -52,6 +52,10 @@ test("an admin schedules work in a plain git repository, renames it and removes 
   await page.getByLabel("Words").fill("archive removed");
   await page.getByLabel("Words").press("Enter");
   await expect(page.locator(".ledger tbody tr")).toHaveText([/Repository removed/]);
+  const from = page.getByLabel("From (UTC)");
+  await from.focus();
+  for (let stop = 0; stop < 3; stop++) await page.keyboard.press("Tab"); // The third is the calendar button.
+  await expect(from).toHaveCSS("outline-style", "solid");
 });
 
 test("a notice that met a 404 is listed, and can be redelivered", async ({ page, startDemo }) => {

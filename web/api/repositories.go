@@ -131,7 +131,7 @@ func (r RepositorySettings) change() admin.RepositoryChange {
 
 type newRepository struct {
 	Name     string `json:"name" doc:"owner/repo"`
-	Baseline *bool  `json:"baseline,omitempty" doc:"False keeps a new repository's setup steps and checks from running now"`
+	Baseline *bool  `json:"baseline,omitempty" doc:"False leaves out the first run of the setup steps and checks"`
 	RepositorySettings
 }
 

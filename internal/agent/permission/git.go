@@ -232,7 +232,7 @@ func describeGit(subcommand string, args []word) program {
 }
 
 // gitOutputs returns what a subcommand writes outside the repository's own data, although no output flag names it.
-// Subcommands that keep the work tree in step with commits, such as checkout, are what a rule for git is meant to allow.
+// Subcommands that keep the work tree in step with commits, such as checkout, need only a rule for git.
 func gitOutputs(subcommand string, args []word) []word {
 	// Git chooses the names of some files, so this name stands for any new file in the working directory.
 	here := []word{{text: "git-" + subcommand + "-output"}}

@@ -116,10 +116,16 @@ func (s *Models) RemoveModel(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	isThis := func(name string) bool {
+		picked, found := settings.Pick(models, name) // A repository may know it by a former name.
+		return found && picked.Is(m.Name())
+	}
 	for _, repo := range repos {
-		picked, found := settings.Pick(models, repo.Rules.Model) // The repository may know it by a former name.
-		if found && picked.Is(m.Name()) {
+		if isThis(repo.Rules.Model) {
 			return refuse.Conflict("The model is the default of %s. Change that first.", repo.Name)
+		}
+		if isThis(repo.Rules.ReviewModel) {
+			return refuse.Conflict("The model gives the second opinion in %s. Change that first.", repo.Name)
 		}
 	}
 	return s.Settings.RemoveModel(ctx, name)

@@ -33,5 +33,11 @@ func TestARenamedModelStaysWhileItIsARepositorysDefault(t *testing.T) {
 	_, err := db.SaveRepository(t.Context(), repo)
 	require.NoError(t, err)
 
-	assert.ErrorContains(t, models.RemoveModel(t.Context(), "new"), "the default of acme/shop")
+	require.ErrorContains(t, models.RemoveModel(t.Context(), "new"), "the default of acme/shop")
+
+	repo.Rules.Model = ""
+	repo.Rules.ReviewModel = "old"
+	_, err = db.SaveRepository(t.Context(), repo)
+	require.NoError(t, err)
+	assert.ErrorContains(t, models.RemoveModel(t.Context(), "new"), "the second opinion in acme/shop")
 }

@@ -59,13 +59,16 @@ func outcomeOf(t task.Task) outcomeRow {
 	return row
 }
 
+// hasOutcome reports whether a task is delegated work. Any other would only dilute the figures.
+func hasOutcome(t task.Task) bool { return !t.TestsSetup() && !t.InEval() }
+
 // track updates the outcomes and escalations tables after a task has changed, and records any change of phase. For a
 // new task, before is the zero task.
 func (tx *transaction) track(before, after task.Task) error {
 	if before.Phase != after.Phase {
 		tx.moves = append(tx.moves, phaseChange{before.Phase, after})
 	}
-	if after.TestsSetup() || after.InEval() { // It is not delegated work, so it would only dilute the figures.
+	if !hasOutcome(after) {
 		return nil
 	}
 	was := outcomeOf(before)

@@ -68,7 +68,7 @@ func (tx *transaction) deleteJobs(t task.Task) error {
 
 // closeOutcome keeps what the task cost, and frees its place under the cap on unreviewed work.
 func (tx *transaction) closeOutcome(t task.Task) error {
-	if t.TestsSetup() {
+	if !hasOutcome(t) {
 		return nil
 	}
 	row := outcomeOf(t)

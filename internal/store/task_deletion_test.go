@@ -65,6 +65,22 @@ func TestADeletedTaskLeavesOnlyItsCostAndItsAuditEntries(t *testing.T) {
 	})
 }
 
+func TestDeletingAnEvalsTaskAddsNothingToInsights(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *store.Store) {
+		attempt := draft()
+		attempt.Trial = task.Trial{Run: "run"}
+		created, err := s.CreateTask(t.Context(), attempt)
+		require.NoError(t, err)
+		applyAll(t, s, created.ID, task.StopRequested{})
+		_, err = s.DeleteTask(t.Context(), created.ID)
+		require.NoError(t, err)
+
+		got, err := s.Insights(t.Context(), around(created.CreatedAt, store.ByAgent))
+		require.NoError(t, err)
+		assert.Zero(t, got.Total.Tasks)
+	})
+}
+
 func TestAnAutomationForgetsItsDeletedTask(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()

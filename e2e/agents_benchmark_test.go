@@ -20,8 +20,8 @@ import (
 
 const agentAnswer = "All ten files are done."
 
-// BenchmarkAgents has `handoff run` and its peers take the same 40 steps, and fails if Handoff's lead over the best peer
-// is below its target. docs/performance.md has the method.
+// BenchmarkAgents has `handoff run` and its peers take the same 40 steps, and fails if Handoff's lead over the best
+// peer is below its target. docs/performance.md has the method.
 func BenchmarkAgents(b *testing.B) {
 	dropFromPageCache(b, binary)
 	for _, size := range []struct {
@@ -63,8 +63,8 @@ func BenchmarkAgents(b *testing.B) {
 	}
 }
 
-// dropFromPageCache makes a program that was just written load as an installed one does. Linux would otherwise map it in
-// huge pages, and count about 12 MiB that it never reads as resident.
+// dropFromPageCache makes a program that was just written load as an installed one does. Linux would otherwise map it
+// in huge pages, and count about 12 MiB that it never reads as resident.
 func dropFromPageCache(b *testing.B, path string) {
 	file, err := os.Open(path)
 	require.NoError(b, err)

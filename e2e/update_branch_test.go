@@ -37,11 +37,14 @@ func TestABranchIsUpdatedRewoundAndMergedByHand(t *testing.T) {
 
 	base := local.Commit(map[string]string{"theirs.txt": "theirs\n", "both.txt": "same\n"})
 	w.waitTask(first.ID, func(t apiTask) bool { return t.Behind && !t.Conflicted })
+	w.must(http.MethodPatch, "/api/repos/local/shop",
+		object{"checks": []object{{"name": "added later", "run": "test -f theirs.txt"}}}, nil)
 	w.act(first.ID, "update-branch", nil)
 	w.act(first.ID, "update-branch", nil)
 	updated := w.waitNewHead(first)
 	w.act(first.ID, "update-branch", nil)
 	assert.False(t, updated.Behind)
+	assert.True(t, w.waitIdle(first.ID, "in_review").Evidence.Verified, "the new check ran")
 	assert.Equal(t, first.HeadSHA+" "+base+" chore(shop): merge branch 'main'",
 		local.Git("log", "-1", "--format=%P %s", updated.HeadSHA))
 	assert.Len(t, w.model.Requests("Fix the price"), 3, "the agent did not run again")

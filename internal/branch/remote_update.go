@@ -48,7 +48,7 @@ func (b *Branch) RemoteUpdate(ctx context.Context, t task.Task) (*store.Revision
 		return nil, err
 	}
 	updated := task.BranchUpdated{Base: base, Restoration: task.Restoration{
-		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Followed: theirs, Head: theirs,
+		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Followed: theirs, Head: theirs, Rules: &b.Repo.Rules,
 	}}
 	updated.OnlyMerges = !slices.ContainsFunc(added, func(c git.LoggedCommit) bool { return len(c.Parents) < 2 })
 	message := "Someone updated the branch with " + t.BaseRef + ". It is now at " + task.Short(theirs) + "."

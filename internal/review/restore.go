@@ -141,7 +141,7 @@ func (s *Service) reverse(
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: r.title, By: by.Name,
 		Followed: files.Followed, Fork: files.Fork, Head: saved.Head, Notice: noticeOf(r, files.Restoration),
-		Uncommitted: saved.Uncommitted, Merged: saved.Merged,
+		Uncommitted: saved.Uncommitted, Merged: saved.Merged, Rules: files.rules,
 	}
 	_, err = s.Store.Revise(ctx, t.ID, store.Revision{
 		Events: eventsOf(t, r, by, result, saved), Checkpoints: saved.Checkpoints, Diff: saved.Diff,
@@ -165,6 +165,7 @@ type restoredFiles struct {
 	branch.Restoration
 	history *branch.History
 	commits []string
+	rules   *task.Rules
 }
 
 // unreachable turns a known failure to read the branch into a refusal. It returns other errors, and nil, unchanged.
@@ -180,6 +181,7 @@ func (s *Service) planFiles(
 	if err != nil {
 		return files, result, unreachable(err)
 	}
+	files.rules = &b.Repo.Rules
 	files.history, err = b.History(ctx, t)
 	if err != nil {
 		return files, result, err

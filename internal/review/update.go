@@ -70,7 +70,7 @@ func (s *Service) update(ctx context.Context, t task.Task, by task.Person, onCon
 	}
 	done := task.Restoration{
 		UpdatedAt: t.UpdatedAt, Restorations: t.Restorations, Title: "Merge " + t.BaseRef + " into the branch",
-		By: by.Name, Followed: update.Followed, Head: update.Head,
+		By: by.Name, Followed: update.Followed, Head: update.Head, Rules: &b.Repo.Rules,
 	}
 	if update.Followed != "" {
 		done.Notice = followedNotice

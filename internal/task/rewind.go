@@ -87,6 +87,8 @@ type Restoration struct {
 	Merged bool
 	// Notice is for the agent, when it next runs.
 	Notice string
+	// Rules, if set, are the repository's current ones. A new Head is checked by them.
+	Rules *Rules
 }
 
 func (r Restoration) fits(c *change) bool {
@@ -211,6 +213,9 @@ func (c *change) restore(r Restoration) {
 	c.moveHead(r.Head)
 	switch {
 	case c.HeadSHA != before && c.HeadSHA != "" && !c.Merging() && !c.Unresolved():
+		if r.Rules != nil {
+			c.takeRules(*r.Rules)
+		}
 		c.do(EndSession{})
 		c.checkUnattended()
 	case c.Phase.in(Checking, InReview) && c.HeadSHA == before:

@@ -161,6 +161,9 @@ func (r numberedRepo) run(b *testing.B, h harness, home string) figures {
 	for i, text := range expected {
 		require.Contains(b, turns[i+1].LastToolResult(), text, "%s, step %d", h.name, i)
 	}
+	for _, turn := range turns {
+		took -= turn.Checking // That is the stand-in's time, not the harness's.
+	}
 	for _, n := range r.edited() {
 		content, err := os.ReadFile(filepath.Join(r.dir, numberedPath(n)))
 		require.NoError(b, err)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/handoff/handoff/internal/model"
 )
@@ -27,6 +28,8 @@ type Request struct {
 	Try    int
 	Header http.Header
 	Body   []byte
+	// Checking is how long the server took to parse and check the request.
+	Checking time.Duration
 
 	thoughts []thought
 	// digests[n] is a hash of everything that comes before message n.

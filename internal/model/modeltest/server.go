@@ -118,6 +118,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		if err != nil {
 			return
 		}
+		received := time.Now()
 		req, err := f.parse(r.Header, body)
 		req.Header = r.Header
 		req.Body = body
@@ -126,6 +127,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			req.digests = req.digest(r.URL.Path)
 			err = s.check(f, req)
 		}
+		req.Checking = time.Since(received)
 		var res Response
 		switch {
 		case f.key(r.Header) != APIKey:

@@ -18,33 +18,46 @@ import (
 
 const realRepo = "bench/real"
 
-// realProject is a folder that scripts/bench-inputs makes. Its setup installs packages from the public registries.
+// realProject is a project whose setup installs packages from the public registries.
 type realProject struct {
-	name, setup, check string
+	// folder is one that scripts/bench-inputs makes.
+	name, folder, setup, check string
 	// edit adds a function and its test, with NUMBER in both.
 	edit string
 }
 
 var realProjects = []realProject{{
-	name:  "cobra",
-	setup: "go mod download",
-	check: "go test -skip TestFailGenFishCompletionFile ./...", // That test fails for root.
+	name:   "cobra",
+	folder: "cobra",
+	setup:  "go mod download",
+	check:  "go test -skip TestFailGenFishCompletionFile ./...", // That test fails for root.
 	edit: `echo 'func AnswerNUMBER() int { return NUMBER }' >> cobra.go
 		echo 'func TestAnswerNUMBER(t *testing.T) { if AnswerNUMBER() != NUMBER { t.Fail() } }' >> cobra_test.go`,
 }, {
-	name:  "minimist",
-	setup: "npm install --no-audit --no-fund",
-	check: "node_modules/.bin/tape 'test/*.js'",
+	name:   "minimist",
+	folder: "minimist",
+	setup:  "npm install --no-audit --no-fund",
+	check:  "node_modules/.bin/tape 'test/*.js'",
 	edit: `echo 'module.exports.answerNUMBER = () => NUMBER;' >> index.js
 		echo "test('NUMBER', (t) => { t.equal(parse.answerNUMBER(), NUMBER); t.end(); });" >> test/parse.js`,
 }, {
-	name:  "idna",
-	setup: "python3 -m venv .venv && .venv/bin/pip install -e '.[all]'",
-	check: ".venv/bin/python -m unittest",
-	edit: `printf '\n\ndef answerNUMBER():\n    return NUMBER\n' >> idna/core.py
-		printf '\n\nclass AnswerNUMBER(unittest.TestCase):\n    def test_answer(self):\n' >> tests/test_idna.py
-		echo '        self.assertEqual(idna.core.answerNUMBER(), NUMBER)' >> tests/test_idna.py`,
+	name:   "idna",
+	folder: "idna",
+	setup:  "python3 -m venv .venv && .venv/bin/pip install flake8 mypy pytest ruff",
+	check:  ".venv/bin/python -m unittest",
+	edit:   idnaEdit,
+}, {
+	// This install reads the file that the task changes, so the setup steps run again.
+	name:   "idna-installed",
+	folder: "idna",
+	setup:  "python3 -m venv .venv && .venv/bin/pip install -e '.[all]'",
+	check:  ".venv/bin/python -m unittest",
+	edit:   idnaEdit,
 }}
+
+const idnaEdit = `printf '\n\ndef answerNUMBER():\n    return NUMBER\n' >> idna/core.py
+	printf '\n\nclass AnswerNUMBER(unittest.TestCase):\n    def test_answer(self):\n' >> tests/test_idna.py
+	echo '        self.assertEqual(idna.core.answerNUMBER(), NUMBER)' >> tests/test_idna.py`
 
 // newEdit returns a command that adds code which no cache has seen.
 func (p realProject) newEdit() string {
@@ -54,7 +67,7 @@ func (p realProject) newEdit() string {
 // origin commits the project and its setup steps to a new repository, and returns its path.
 func (p realProject) origin(b *testing.B) string {
 	origin := gittest.New(b, nil)
-	machine{dir: origin.Dir}.run(b, `cp -R "$1/." .`, benchInput(b, p.name))
+	machine{dir: origin.Dir}.run(b, `cp -R "$1/." .`, benchInput(b, p.folder))
 	origin.Commit(map[string]string{
 		".gitignore": "__pycache__\n.venv\nnode_modules\npackage-lock.json\n",
 		setupFile:    setupSteps("run: " + p.setup),

@@ -77,6 +77,12 @@ func newInstallation(b *testing.B, size int) *installation {
 	n.checkout.env = append(n.checkout.env, "TMPDIR="+b.TempDir(), "HANDOFF_MODEL_PROVIDER=anthropic",
 		"HANDOFF_MODEL="+Model, "HANDOFF_MODEL_BASE_URL="+n.model.URL, "HANDOFF_MODEL_API_KEY="+APIKey)
 
+	for i := range usualFacts * size {
+		citations := []string{fmt.Sprintf("src/%d/file%d.go:3", i/50, i)}
+		fact := object{"fact": fmt.Sprintf("Price %d is padded with zeros.", i), "citations": citations}
+		n.must(http.MethodPost, "/api/repos/"+featureRepo+"/memories", fact, nil)
+	}
+
 	n.model.Script(longPrompt, n.turns(func(i int) Step {
 		return Bash(fmt.Sprintf("seq -f 'var page%d_%%g = 1' 30 | tee page%d.go", i, i))
 	})...)
@@ -87,12 +93,6 @@ func newInstallation(b *testing.B, size int) *installation {
 	}
 	n.longTask = n.waitIdle(id, "in_review")
 	n.model.Script(longPrompt, n.answers(Say("Done."))...)
-
-	for i := range usualFacts * size {
-		citations := []string{fmt.Sprintf("src/%d/file%d.go:3", i/50, i)}
-		fact := object{"fact": fmt.Sprintf("Price %d is padded with zeros.", i), "citations": citations}
-		n.must(http.MethodPost, "/api/repos/"+featureRepo+"/memories", fact, nil)
-	}
 	return n
 }
 

@@ -59,8 +59,9 @@ func TestSetupRunsOnceUntilWhatItDependsOnChanges(t *testing.T) {
 		assert.NotContains(t, files, "deps/lib")
 	}
 
-	w.push("main", map[string]string{"price.txt": "2\n"})
+	w.push("main", map[string]string{"price.txt": "2\n", "notes/new.txt": "new\n"})
 	warm, first := w.ask("After a commit", "echo $(installed) at $(cat price.txt)")
+	assert.Contains(t, w.model.Requests("After a commit")[0].Messages[0].Text, `[".github/" "notes/" "check.sh"`)
 	first, isAtNewCommit := strings.CutSuffix(first, " at 2")
 	assert.True(t, isAtNewCommit)
 	assert.Contains(t, first, "v1 with-secret")

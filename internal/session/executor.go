@@ -57,8 +57,14 @@ func (e sandboxedTools) Run(ctx context.Context, call tool.Call, onOutput func(s
 func (e sandboxedTools) call(
 	ctx context.Context, call tool.Call, onOutput func(string),
 ) (result tool.Result, err error) {
-	// The services start while the model writes its first reply.
-	if call.Name != tool.Surroundings {
+	send := e.workspace.Call
+	// The services start, and the files are updated, while the model writes its first reply.
+	if call.Name == tool.Surroundings {
+		if files := e.workspace.ComingFiles(ctx); files != nil {
+			call.Listing = tool.ListTop(files)
+			send = e.workspace.CallBeforeFiles
+		}
+	} else {
 		if err := e.workspace.Services.Wait(ctx); err != nil {
 			return result, err
 		}
@@ -67,7 +73,7 @@ func (e sandboxedTools) call(
 	timed, cancel := context.WithTimeoutCause(ctx, callTimeout, errFrozen)
 	defer cancel()
 	request := executor.Call{Call: call, Env: e.env, Secrets: e.secrets}
-	err = e.workspace.Call(timed, request, writerFunc(onOutput), &result)
+	err = send(timed, request, writerFunc(onOutput), &result)
 	if err != nil && ctx.Err() != nil {
 		e.workspace.StopProcesses() // Nothing may write while the turn's files are saved.
 		return result, context.Cause(ctx)

@@ -20,13 +20,18 @@ type lazySandbox struct {
 	box *sandbox.Box
 }
 
-// open returns the running sandbox, and starts it if necessary.
-func (s *lazySandbox) open(ctx context.Context) (box *sandbox.Box, err error) {
+// open returns the running sandbox once its files are ready.
+func (s *lazySandbox) open(ctx context.Context) (*sandbox.Box, error) {
 	if s.waitForFiles != nil {
 		if err := s.waitForFiles(ctx); err != nil {
 			return nil, err
 		}
 	}
+	return s.running(ctx)
+}
+
+// running returns the sandbox, and starts it if necessary.
+func (s *lazySandbox) running(ctx context.Context) (box *sandbox.Box, err error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -50,6 +55,15 @@ func (s *lazySandbox) Run(ctx context.Context, command sandbox.Command, output i
 // Call runs a tool call in the sandbox.
 func (s *lazySandbox) Call(ctx context.Context, call any, output io.Writer, result any) error {
 	box, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	return box.Call(ctx, call, output, result)
+}
+
+// CallBeforeFiles is Call for a tool that does not use the work tree. Use it only if ComingFiles is not nil.
+func (s *lazySandbox) CallBeforeFiles(ctx context.Context, call any, output io.Writer, result any) error {
+	box, err := s.running(ctx)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,6 +108,15 @@ func (w *Workspace) startFromPrepared(ctx context.Context, c Checkout) {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// ComingFiles returns the files that the work tree is brought to in the background, while the rest of the workspace is
+// usable already. It returns nil for a workspace that has no such update.
+func (w *Workspace) ComingFiles(ctx context.Context) fs.FS {
+	if w.waitForFiles == nil || !w.OnOverlay() {
+		return nil
+	}
+	return w.Clone.mirror.Tree(ctx, w.Clone.tree)
 }
 
 // updateFromPrepared copies the prepared environment unless it is mounted, and then checks out the workspace's tree

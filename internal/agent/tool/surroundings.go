@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,12 +25,12 @@ var toolchains = strings.Fields(
 )
 
 // surroundings tells the model what it would otherwise spend its first turn finding out.
-func (l *Local) surroundings(in invocation) string {
+func (l *Local) surroundings(call Call) string {
 	lines := []string{"Date: " + l.now().Format("2006-01-02"), "Platform: " + platform()}
 	if found := slices.DeleteFunc(slices.Clone(toolchains), l.lacksProgram); len(found) > 0 {
 		lines = append(lines, "On the PATH: "+strings.Join(found, ", "))
 	}
-	if names := l.topEntries(l.hide(in.hidden)); len(names) > 0 {
+	if names := l.topEntries(call); len(names) > 0 {
 		shown := fmt.Sprintf("%.60q", names[:min(len(names), maxTopEntries)])
 		if len(names) > maxTopEntries {
 			shown += fmt.Sprintf(" and %d more", len(names)-maxTopEntries)
@@ -57,12 +58,22 @@ func (l *Local) lacksProgram(name string) bool {
 }
 
 // topEntries lists the working directory, with its folders first.
-func (l *Local) topEntries(hidden hiddenPaths) []string {
+func (l *Local) topEntries(call Call) []string {
+	names := call.Listing
+	if names == nil {
+		names = ListTop(os.DirFS(l.opts.Root))
+	}
+	hidden := l.hide(call.Hidden)
+	return slices.DeleteFunc(names, func(name string) bool { return hidden.covers(strings.TrimSuffix(name, "/")) })
+}
+
+// ListTop returns the names at the top of a tree, without .git. Folders come first, and end in a slash.
+func ListTop(tree fs.FS) []string {
 	var folders, files []string
-	entries, _ := os.ReadDir(l.opts.Root) // The model's own calls will meet and explain any error.
+	entries, _ := fs.ReadDir(tree, ".") // The model's own calls will meet and explain any error.
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == ".git" || hidden.covers(name):
+		case name == ".git":
 		case entry.IsDir():
 			folders = append(folders, name+"/")
 		default:

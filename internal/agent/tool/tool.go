@@ -21,6 +21,8 @@ type Call struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Hidden holds absolute paths of files and directories that grep and glob neither search nor list.
 	Hidden []string `json:"hidden,omitempty"`
+	// Listing, if set, is what Surroundings shows in place of the working directory's entries. ListTop makes it.
+	Listing []string `json:"listing,omitempty"`
 }
 
 // Result is what the model is told. A mistake by the model gives a failed result, not an error.
@@ -99,6 +101,9 @@ func (l *Local) Run(ctx context.Context, call Call, onOutput func(chunk string))
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
+	if call.Name == Surroundings {
+		return Result{Content: Clean(l.surroundings(call))}, nil
+	}
 	var images []Image
 	in := invocation{ctx: ctx, arguments: call.Arguments, hidden: call.Hidden, onOutput: onOutput, images: &images}
 	content, mistake := l.dispatch(call.Name, in)
@@ -120,9 +125,6 @@ func (l *Local) Close() {
 }
 
 func (l *Local) dispatch(name string, in invocation) (string, error) {
-	if name == Surroundings {
-		return l.surroundings(in), nil
-	}
 	for _, b := range builtins {
 		if b.Name == name {
 			return b.run(l, in)

@@ -95,8 +95,8 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 			onText = newStream()
 		}
 		reply, err := r.send(ctx, request, onText)
-		if err != nil &&
-			reply.Usage != (model.Usage{}) { // A reply that was cut off, stopped or refused is paid for too.
+		// A reply that was cut off, stopped or refused is paid for too.
+		if err != nil && reply.Usage != (model.Usage{}) {
 			r.record(r.usageOf(reply, 0))
 		}
 		if err == nil || ctx.Err() != nil {

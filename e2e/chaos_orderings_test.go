@@ -49,7 +49,7 @@ func TestAWorkerThatWakesWithoutItsLeaseWritesNothingToGitHub(t *testing.T) {
 	defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
 	// The worker is frozen while it creates the label. When it resumes, its next step would be to open the issue.
 	w.github.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/labels", After: true, Do: func() {
-		asleep <- frozen.cmd.Process.Signal(syscall.SIGSTOP)
+		asleep <- frozen.freeze()
 	}})
 	id := w.submit("Fix the price", Say("Blocked: is it 3?"))
 	w.eventually("the worker to freeze", func() bool { return len(asleep) > 0 })

@@ -216,7 +216,7 @@ func TestAWorkerThatWakesWithoutItsLeaseChangesNothing(t *testing.T) {
 		defer func() { _ = frozen.cmd.Process.Signal(syscall.SIGCONT) }()
 		id := w.submit("Fix the price", Once(hold.Then(setPrice("9")), setPrice("3")), Say("Done."))
 		w.waitReached(hold)
-		require.NoError(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+		require.NoError(t, frozen.freeze())
 		hold.Release() // The model's reply is waiting when the worker resumes.
 		startWorker()
 		done := w.waitIdle(id, "in_review")

@@ -97,6 +97,15 @@ func (p *process) signal(signal os.Signal) error {
 	return p.cmd.Wait()
 }
 
+// freeze stops the process, and waits until every thread has stopped. The signal alone lets them run on for a moment.
+func (p *process) freeze() error {
+	if err := p.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	_, err := syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)
+	return err
+}
+
 func (p *process) log() string {
 	text, _ := os.ReadFile(p.logPath)
 	return string(text)

@@ -56,13 +56,13 @@ func (c *Client) EnsureComment(ctx context.Context, repo string, number int, key
 	want := &gh.IssueComment{Body: new(withMarker(body, key))}
 	comment, err := keyed[Comment]{
 		key:      key,
-		list:     func([]User) ([]Comment, error) { return c.IssueComments(ctx, repo, number) },
+		list:     func(ctx context.Context, _ []User) ([]Comment, error) { return c.IssueComments(ctx, repo, number) },
 		describe: func(c Comment) (int64, int64, string) { return c.ID, c.Author.ID, c.Body },
-		create: func() (Comment, error) {
+		create: func(ctx context.Context) (Comment, error) {
 			created, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, want)
 			return commentFrom(created), r.classify(err, "commenting on %s#%d", r, number)
 		},
-		discard: func(duplicate Comment) error { return r.deleteComment(ctx, duplicate.ID) },
+		discard: func(ctx context.Context, duplicate Comment) error { return r.deleteComment(ctx, duplicate.ID) },
 	}.ensure(ctx, c)
 	if err != nil || comment.Body == want.GetBody() {
 		return err

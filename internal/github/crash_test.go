@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -150,6 +151,23 @@ func TestARivalWriterLeavesOneResult(t *testing.T) {
 			p.verify(f, "ours")
 		})
 	}
+}
+
+func TestAWorkerThatLosesItsLeaseWhileItsRequestIsOnTheWayClosesItsDuplicate(t *testing.T) {
+	f := newFixture(t)
+	leased, loseLease := context.WithCancel(t.Context())
+	defer loseLease()
+	f.server.Inject(githubtest.Fault{Method: http.MethodPost, Path: "/issues", Do: func() {
+		loseLease()
+		assert.NoError(t, publications["issue"].ensure(f, "successor's"))
+	}})
+	ctx := github.Fenced(leased, func(context.Context) error { return leased.Err() })
+
+	_, err := f.client.EnsureIssue(ctx, repoName, escalation("late"))
+	require.Error(t, err)
+	assert.True(t, f.repo.Issue(1).Open)
+	assert.Contains(t, f.repo.Issue(1).Body, "successor's")
+	assert.Equal(t, "not_planned", f.repo.Issue(2).StateReason)
 }
 
 func TestALateDuplicateIssueIsClosedEvenAfterAFailure(t *testing.T) {

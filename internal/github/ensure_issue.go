@@ -43,7 +43,7 @@ func (c *Client) EnsureIssue(ctx context.Context, repo string, draft IssueDraft)
 	}
 	draft.Title = fitTitle(draft.Title)
 	draft.Body = withMarker(draft.Body, draft.Key)
-	issue, err := r.keyedIssue(ctx, draft).ensure(ctx, c)
+	issue, err := r.keyedIssue(draft).ensure(ctx, c)
 	if err != nil {
 		return Issue{}, markIssuesDisabled(err)
 	}
@@ -76,21 +76,23 @@ func (c *Client) FindIssue(ctx context.Context, repo string, draft IssueDraft) (
 	if err != nil {
 		return Issue{}, err
 	}
-	issues := r.keyedIssue(ctx, draft)
-	found, err := issues.find(selves)
+	issues := r.keyedIssue(draft)
+	found, err := issues.find(ctx, selves)
 	if err != nil || len(found) == 0 {
 		return Issue{}, err
 	}
 	return issueFrom(slices.MinFunc(found, issues.compare)), nil
 }
 
-func (r repoClient) keyedIssue(ctx context.Context, draft IssueDraft) keyed[*gh.Issue] {
+func (r repoClient) keyedIssue(draft IssueDraft) keyed[*gh.Issue] {
 	return keyed[*gh.Issue]{
-		key:      draft.Key,
-		list:     func(selves []User) ([]*gh.Issue, error) { return r.issuesBy(ctx, selves, draft.Since) },
+		key: draft.Key,
+		list: func(ctx context.Context, selves []User) ([]*gh.Issue, error) {
+			return r.issuesBy(ctx, selves, draft.Since)
+		},
 		describe: func(i *gh.Issue) (int64, int64, string) { return int64(i.GetNumber()), i.User.GetID(), i.GetBody() },
-		create:   func() (*gh.Issue, error) { return r.createIssue(ctx, draft) },
-		discard: func(duplicate *gh.Issue) error {
+		create:   func(ctx context.Context) (*gh.Issue, error) { return r.createIssue(ctx, draft) },
+		discard: func(ctx context.Context, duplicate *gh.Issue) error {
 			if duplicate.GetState() != "open" {
 				return nil
 			}

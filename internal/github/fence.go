@@ -14,6 +14,11 @@ func Fenced(ctx context.Context, confirm func(context.Context) error) context.Co
 	return context.WithValue(ctx, fenceKey{}, confirm)
 }
 
+// unfenced undoes Fenced, for a write that is right whoever holds the lease.
+func unfenced(ctx context.Context) context.Context {
+	return context.WithValue(ctx, fenceKey{}, nil)
+}
+
 // checkFence calls the confirm function that Fenced put in the request's context, if the request is a write.
 func checkFence(req *http.Request) error {
 	confirm, fenced := req.Context().Value(fenceKey{}).(func(context.Context) error)

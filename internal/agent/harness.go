@@ -123,7 +123,7 @@ func (h *Harness) Unread(ctx context.Context, isNewSession bool) ([]model.Messag
 	if !isNewSession {
 		unread = unread[r.conv.engine.known:]
 	}
-	if err := r.sight.load(ctx, r.cfg, unread); err != nil {
+	if err := r.images.load(ctx, r.cfg, unread); err != nil {
 		return nil, err
 	}
 	shown := maxImagesSent
@@ -134,7 +134,7 @@ func (h *Harness) Unread(ctx context.Context, isNewSession bool) ([]model.Messag
 	if r.model.Blind && count > 0 {
 		r.limitImages(0)
 	}
-	return r.sight.withImages(unread, max(0, count-shown)), nil
+	return r.images.withImages(unread, max(0, count-shown)), nil
 }
 
 // BeginTurn must succeed before each call of the model. With mayInterrupt, it returns ErrNews if a message

@@ -82,16 +82,16 @@ type imageState struct {
 func (r *run) send(ctx context.Context, request model.Request, onText func(string)) (model.Reply, error) {
 	messages := request.Messages
 	count := countImages(messages...)
-	limit, isKnown := r.sight.limits[r.model.Name]
+	limit, isKnown := r.images.limits[r.model.Name]
 	if !isKnown && !r.model.Blind {
 		limit = maxImagesSent
 	}
-	if err := r.sight.load(ctx, r.cfg, messages); err != nil {
+	if err := r.images.load(ctx, r.cfg, messages); err != nil {
 		return model.Reply{}, err
 	}
 	r.warnOfUnreadable(messages)
 	for shown := min(limit, count); ; shown = min(shown-1, 1) {
-		request.Messages = r.sight.withImages(messages, count-shown)
+		request.Messages = r.images.withImages(messages, count-shown)
 		reply, err := r.model.Client.Complete(ctx, request, onText)
 		if err == nil && shown < count && (!isKnown || shown < limit) {
 			r.limitImages(shown)
@@ -119,10 +119,10 @@ func mayRefuseImages(err error) bool {
 
 // limitImages remembers how many images the model takes, and tells people.
 func (r *run) limitImages(limit int) {
-	if r.sight.limits == nil {
-		r.sight.limits = map[string]int{}
+	if r.images.limits == nil {
+		r.images.limits = map[string]int{}
 	}
-	r.sight.limits[r.model.Name] = limit
+	r.images.limits[r.model.Name] = limit
 	warning := "The model " + r.model.Name + " cannot see images, so it works without them. " +
 		"Describe in words what they show, or choose a model that can see."
 	if limit > 0 {
@@ -159,7 +159,7 @@ func (s *imageState) load(ctx context.Context, cfg *Config, messages []model.Mes
 func (r *run) warnOfUnreadable(messages []model.Message) {
 	for _, m := range messages {
 		for _, image := range m.Images {
-			if m.Role != model.RoleUser || image.ID == "" || r.sight.fitted[image.ID].Data != nil {
+			if m.Role != model.RoleUser || image.ID == "" || r.images.fitted[image.ID].Data != nil {
 				continue
 			}
 			warning := "The model works without " + cmp.Or(image.Name, "an attached image") +

@@ -32,7 +32,7 @@ type run struct {
 	tools       toolset
 	servers     serverTools
 	limits      limits
-	sight       imageState
+	images      imageState
 	counts      promptCounts
 	cache       cacheRecord
 	begun       bool

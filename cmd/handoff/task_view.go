@@ -62,7 +62,7 @@ type field struct{ name, value string }
 func findingsOf(t client.Task) (fields []field) {
 	for _, f := range t.Evidence.Findings {
 		if f.State == "open" {
-			fields = append(fields, field{"finding", f.Label + ": " + f.Place() + " " + f.Message})
+			fields = append(fields, field{"finding", f.Label + ": " + f.Location() + " " + f.Message})
 		}
 	}
 	for _, tool := range t.Evidence.Tools {

@@ -22,7 +22,7 @@ func (b *Branch) Moves(ctx context.Context, from, to string) (_ []patch.File, is
 func (b *Branch) carriedFindings(ctx context.Context, t task.Task) (carried []task.Finding) {
 	byCommit := map[string][]task.Finding{}
 	for _, finding := range t.OpenFindings() {
-		if commit := finding.PlacedIn(); commit != "" && commit != t.HeadSHA {
+		if commit := finding.LocatedIn(); commit != "" && commit != t.HeadSHA {
 			byCommit[commit] = append(byCommit[commit], finding)
 		}
 	}

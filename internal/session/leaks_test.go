@@ -60,7 +60,7 @@ func TestASecretIsAFindingUntilItLeavesTheChange(t *testing.T) {
 	check := func() { require.NoError(t, openSession(t, f).check(t.Context())) }
 	places := func(findings []task.Finding) (places []string) {
 		for _, finding := range findings {
-			places = append(places, finding.Place())
+			places = append(places, finding.Location())
 			assert.NotContains(t, fmt.Sprint(finding), scantest.Token("a"))
 		}
 		return places

@@ -108,7 +108,7 @@ func (c *change) startRound(findings []Finding) string {
 		if !slices.Contains(round.Tools, finding.Tool) {
 			round.Tools = append(round.Tools, finding.Tool)
 		}
-		fmt.Fprintf(&list, "%s\n%s\n\n", strings.TrimSpace(finding.Label()+": "+finding.Place()), finding.Message)
+		fmt.Fprintf(&list, "%s\n%s\n\n", strings.TrimSpace(finding.Label()+": "+finding.Location()), finding.Message)
 	}
 	c.SentFindings = sent[max(0, len(sent)-maxSentFindings):]
 	c.Rounds = append(slices.Clone(c.Rounds), round)

@@ -45,14 +45,14 @@ type Finding struct {
 	CarriedTo string `json:"carried_to,omitempty"`
 }
 
-// PlacedIn is the commit in which Path and Line count.
-func (f Finding) PlacedIn() string { return cmp.Or(f.CarriedTo, f.Commit) }
+// LocatedIn is the commit in which Path and Line count.
+func (f Finding) LocatedIn() string { return cmp.Or(f.CarriedTo, f.Commit) }
 
 // Label names the finding's tool.
 func (f Finding) Label() string { return ToolLabel(f.Tool, f.Source) }
 
-// Place is the path and the line, such as "main.go:12". It is empty for a finding about no particular file.
-func (f Finding) Place() string {
+// Location is the path and the line, such as "main.go:12". It is empty for a finding about no particular file.
+func (f Finding) Location() string {
 	if f.Path == "" || f.Line == 0 {
 		return f.Path
 	}

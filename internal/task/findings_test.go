@@ -280,6 +280,6 @@ func TestAFindingFollowsItsLineWhileItsToolCannotLook(t *testing.T) {
 	moved.Line = 5
 	s = s.then(task.Inspected{Commit: "c2", Carried: []task.Finding{moved}}).
 		validated(green, task.ToolReport{Tool: task.CodeScanning, NotChecked: "It crashed."})
-	assert.Equal(t, "b.go:5", s.OpenFindings()[0].Place())
+	assert.Equal(t, "b.go:5", s.OpenFindings()[0].Location())
 	assert.True(t, s.HasCurrentLine(s.OpenFindings()[0]))
 }

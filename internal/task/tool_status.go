@@ -80,5 +80,5 @@ func (t Task) statusOf(run ToolRun) ToolStatus {
 
 // HasCurrentLine reports whether the finding's line number holds for the task's files as they are now.
 func (t Task) HasCurrentLine(f Finding) bool {
-	return f.Commit == "" || f.PlacedIn() == t.HeadSHA && !t.Uncommitted && t.Phase != Working
+	return f.Commit == "" || f.LocatedIn() == t.HeadSHA && !t.Uncommitted && t.Phase != Working
 }

@@ -29,7 +29,7 @@ const fromHandoff = "handoff"
 
 func findingAnswerOf(f task.Finding) findingAnswer {
 	answer := findingAnswer{
-		Tool: f.Tool, Label: f.Label(), Source: cmp.Or(f.Source, fromHandoff), Commit: f.PlacedIn(),
+		Tool: f.Tool, Label: f.Label(), Source: cmp.Or(f.Source, fromHandoff), Commit: f.LocatedIn(),
 		Path: f.Path, Line: f.Line, Message: f.Message, State: "open",
 	}
 	if f.Fixed {

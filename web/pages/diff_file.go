@@ -86,7 +86,7 @@ func (h *reviewHandlers) diffOptionsOf(c *gin.Context, t task.Task, shown review
 	}
 	if shown.Until != "" { // A finding's line number holds only in the commit that it was placed in.
 		for i, finding := range options.findings {
-			options.findings[i].Outdated = finding.PlacedIn() != shown.Until
+			options.findings[i].Outdated = finding.LocatedIn() != shown.Until
 		}
 	}
 	var err error

@@ -25,12 +25,12 @@ type Outcome struct {
 	// Facts are by task ID.
 	Facts map[string]task.Fact
 	// Files are the attachments of the new task, or of the message in Facts.
-	Files   []attachment.File
-	Receipt *Receipt
+	Files           []attachment.File
+	Acknowledgement *Acknowledgement
 }
 
-// Receipt is the acknowledgement of a trigger that is yet to be posted on GitHub. Its JSON tags are a storage format.
-type Receipt struct {
+// Acknowledgement is a reaction or reply that is yet to be posted on GitHub. Its JSON tags are a storage format.
+type Acknowledgement struct {
 	// Comment is the ID of the comment to react to. OnDiff means that it is a review comment.
 	Comment int64 `json:"comment,omitempty"`
 	OnDiff  bool  `json:"on_diff,omitempty"`
@@ -39,22 +39,22 @@ type Receipt struct {
 }
 
 type triggerRow struct {
-	RepoKey    string   `gorm:"primaryKey"`
-	Number     int      `gorm:"primaryKey;autoIncrement:false"`
-	TriggerKey string   `gorm:"primaryKey"`
-	Receipt    *Receipt `gorm:"serializer:json"`
+	RepoKey         string           `gorm:"primaryKey"`
+	Number          int              `gorm:"primaryKey;autoIncrement:false"`
+	TriggerKey      string           `gorm:"primaryKey"`
+	Acknowledgement *Acknowledgement `gorm:"column:receipt;serializer:json"`
 }
 
 func (triggerRow) TableName() string { return "triggers" }
 
-// HandledTriggers returns the keys of the triggers that were handled on an issue. Each maps to the receipt that is yet
-// to be posted, or to nil.
-func (s *Store) HandledTriggers(ctx context.Context, issue IssueRef) (map[string]*Receipt, error) {
+// HandledTriggers returns the keys of the triggers that were handled on an issue. Each maps to the acknowledgement
+// that is yet to be posted, or to nil.
+func (s *Store) HandledTriggers(ctx context.Context, issue IssueRef) (map[string]*Acknowledgement, error) {
 	var rows []triggerRow
 	err := s.read(ctx).Find(&rows, "repo_key = ? AND number = ?", repoKey(issue.Repo), issue.Number).Error
-	handled := make(map[string]*Receipt, len(rows))
+	handled := make(map[string]*Acknowledgement, len(rows))
 	for _, row := range rows {
-		handled[row.TriggerKey] = row.Receipt
+		handled[row.TriggerKey] = row.Acknowledgement
 	}
 	return handled, err
 }
@@ -70,10 +70,10 @@ func (s *Store) HandleTrigger(ctx context.Context, issue IssueRef, key string, o
 			}
 		}
 		row := &triggerRow{
-			RepoKey:    repoKey(issue.Repo),
-			Number:     issue.Number,
-			TriggerKey: key,
-			Receipt:    outcome.Receipt,
+			RepoKey:         repoKey(issue.Repo),
+			Number:          issue.Number,
+			TriggerKey:      key,
+			Acknowledgement: outcome.Acknowledgement,
 		}
 		if err := touched(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(row), ErrDuplicate); err != nil {
 			return err
@@ -99,8 +99,8 @@ func (s *Store) HandleTrigger(ctx context.Context, issue IssueRef, key string, o
 	})
 }
 
-// ClearReceipt records that a trigger's receipt has been posted, or given up.
-func (s *Store) ClearReceipt(ctx context.Context, issue IssueRef, key string) error {
+// ClearAcknowledgement records that a trigger's acknowledgement has been posted, or given up.
+func (s *Store) ClearAcknowledgement(ctx context.Context, issue IssueRef, key string) error {
 	return s.write(ctx, func(tx *transaction) error {
 		return tx.Exec("UPDATE triggers SET receipt = NULL WHERE repo_key = ? AND number = ? AND trigger_key = ?",
 			repoKey(issue.Repo), issue.Number, key).Error

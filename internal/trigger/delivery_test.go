@@ -16,8 +16,8 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-// story stages triggers that cause every kind of effect and of receipt. It returns the numbers of the issues and pull
-// requests involved, and a function that checks that each effect happened exactly once.
+// story stages triggers that cause every kind of effect and of acknowledgement. It returns the numbers of the
+// issues and pull requests involved, and a function that checks that each effect happened exactly once.
 func (w *world) story() (numbers []int, check func()) {
 	reviewed, pull := w.inReview()
 	issue := w.issue(w.ada)

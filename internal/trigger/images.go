@@ -78,7 +78,7 @@ func (s *issueSync) fetchImages(ctx context.Context, t task.Task, outcome *store
 			"and you can attach files there.", task.Count(f.missed, "image"))
 	}
 	if reply != "" {
-		outcome.Receipt = &store.Receipt{Reply: strings.TrimSpace(reply)}
+		outcome.Acknowledgement = &store.Acknowledgement{Reply: strings.TrimSpace(reply)}
 	}
 	return f
 }

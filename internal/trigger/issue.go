@@ -71,5 +71,5 @@ func (s *issueSync) decideOnIssue(ctx context.Context, item timelineItem) (none 
 	draft.Issue = task.Link{Number: s.ref.Number, URL: s.issue.URL}
 	draft.Outsider = outsider
 	draft.Duplicates = s.reconciler.Tasks.DuplicatesOf(ctx, draft)
-	return store.Outcome{Start: &draft, Receipt: eyesFor(item)}, nil
+	return store.Outcome{Start: &draft, Acknowledgement: eyesFor(item)}, nil
 }

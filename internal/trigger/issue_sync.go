@@ -77,8 +77,8 @@ func (r *Reconciler) SyncIssue(ctx context.Context, ref store.IssueRef) error {
 			return err
 		}
 	}
-	// Receipts are sent even if catchUp fails, for the items that it handled before the failure.
-	if err := errors.Join(s.catchUp(ctx), s.sendReceipts(ctx)); err != nil {
+	// Acknowledgements are sent even if catchUp fails, for the items that it handled before the failure.
+	if err := errors.Join(s.catchUp(ctx), s.sendAcknowledgements(ctx)); err != nil {
 		return err
 	}
 	// This comes after the timeline, so that GraphQL's limit or failure delays no request.
@@ -202,21 +202,21 @@ func (s *issueSync) handle(ctx context.Context, item timelineItem) error {
 	return s.reconciler.Store.HandleTrigger(ctx, s.ref, item.key, outcome)
 }
 
-// sendReceipts posts the reactions and replies that are still owed. It runs after the effects are stored, so that a
-// failing reaction delays no task.
-func (s *issueSync) sendReceipts(ctx context.Context) error {
+// sendAcknowledgements posts the reactions and replies that are still owed. It runs after the effects are stored, so
+// that a failing reaction delays no task.
+func (s *issueSync) sendAcknowledgements(ctx context.Context) error {
 	handled, err := s.reconciler.Store.HandledTriggers(ctx, s.ref)
 	if err != nil {
 		return err
 	}
-	for key, receipt := range handled {
+	for key, owed := range handled {
 		switch {
-		case receipt == nil:
+		case owed == nil:
 			continue
-		case receipt.Reply != "":
-			err = s.client.EnsureComment(ctx, s.ref.Repo, s.ref.Number, "declined/"+key, receipt.Reply)
-		case receipt.Comment != 0:
-			err = s.client.EnsureCommentEyes(ctx, s.ref.Repo, receipt.Comment, receipt.OnDiff)
+		case owed.Reply != "":
+			err = s.client.EnsureComment(ctx, s.ref.Repo, s.ref.Number, "declined/"+key, owed.Reply)
+		case owed.Comment != 0:
+			err = s.client.EnsureCommentEyes(ctx, s.ref.Repo, owed.Comment, owed.OnDiff)
 		default:
 			err = s.client.EnsureEyes(ctx, s.ref.Repo, s.ref.Number)
 		}
@@ -227,7 +227,7 @@ func (s *issueSync) sendReceipts(ctx context.Context) error {
 			// The comment was deleted or the issue is locked, so trying again would not help.
 			slog.Warn("answering a trigger failed", "repo", s.ref.Repo, "number", s.ref.Number, "error", err)
 		}
-		if err := s.reconciler.Store.ClearReceipt(ctx, s.ref, key); err != nil {
+		if err := s.reconciler.Store.ClearAcknowledgement(ctx, s.ref, key); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,7 @@ func (s *issueSync) followUp(ctx context.Context, t task.Task, item timelineItem
 		WantsPullRequest: s.issue.IsPullRequest || task.AsksForPullRequest(text),
 		MergeBase:        s.asksToResolveConflicts(item),
 	}
-	return store.Outcome{Facts: map[string]task.Fact{t.ID: received}, Receipt: eyesFor(item)}, nil
+	return store.Outcome{Facts: map[string]task.Fact{t.ID: received}, Acknowledgement: eyesFor(item)}, nil
 }
 
 // asksToResolveConflicts reports whether a comment or a review starts with that command, after any mention such as
@@ -76,16 +76,18 @@ func (s *issueSync) asksToResolveConflicts(item timelineItem) bool {
 }
 
 // decline returns an outcome that only replies, to say why nothing is done.
-func decline(reply string) store.Outcome { return store.Outcome{Receipt: &store.Receipt{Reply: reply}} }
+func decline(reply string) store.Outcome {
+	return store.Outcome{Acknowledgement: &store.Acknowledgement{Reply: reply}}
+}
 
-// eyesFor returns the receipt that puts an eyes reaction on a request. GitHub allows no reaction on a review, so that
+// eyesFor returns the acknowledgement that puts an eyes reaction on a request. GitHub allows no reaction on a review, so that
 // goes on the review's first comment, or else on the pull request.
-func eyesFor(item timelineItem) *store.Receipt {
+func eyesFor(item timelineItem) *store.Acknowledgement {
 	switch {
 	case item.kind == commented:
-		return &store.Receipt{Comment: item.id}
+		return &store.Acknowledgement{Comment: item.id}
 	case len(item.onDiff) > 0:
-		return &store.Receipt{Comment: item.onDiff[0].ID, OnDiff: true}
+		return &store.Acknowledgement{Comment: item.onDiff[0].ID, OnDiff: true}
 	}
-	return &store.Receipt{}
+	return &store.Acknowledgement{}
 }

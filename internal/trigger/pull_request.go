@@ -95,5 +95,5 @@ func (s *issueSync) startAsGuest(ctx context.Context, item timelineItem) (none s
 	if draft.Conflicted && s.asksToResolveConflicts(item) {
 		draft.BaseMerge = task.MergeWanted
 	}
-	return store.Outcome{Start: &draft, Receipt: eyesFor(item)}, err
+	return store.Outcome{Start: &draft, Acknowledgement: eyesFor(item)}, err
 }

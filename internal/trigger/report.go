@@ -38,6 +38,6 @@ func (s *issueSync) decideOnReport(ctx context.Context, item timelineItem) (none
 		return s.followUp(ctx, tasks[0], item)
 	}
 	retry := applyWhereItFits(tasks, task.RetryRequested{})
-	retry.Receipt = eyesFor(item)
+	retry.Acknowledgement = eyesFor(item)
 	return retry, nil
 }

@@ -129,7 +129,7 @@ func (c *change) restart() {
 	if c.Markers == MarkersReported {
 		c.Markers = MarkersLeft
 	}
-	c.Rest = nil
+	c.ResumedFrom = nil
 	c.tellEditedPlan()
 	c.retryEvidence()
 	c.expirePins()

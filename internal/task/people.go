@@ -48,7 +48,7 @@ func (f MessageReceived) apply(c *change) error {
 	if c.Phase.Over() || f.MissesQuestion(c.Task) {
 		return ErrStale
 	}
-	rest := c.rest()
+	idle := c.idleState()
 	c.askedBy(f.By)
 	c.cancelMerge("The agent was sent a message while the checks ran.")
 	c.withdrawApproval(f.By) // Whoever asks for more is no longer content with the work.
@@ -70,7 +70,7 @@ func (f MessageReceived) apply(c *change) error {
 	if !c.Phase.Running() {
 		c.restart()
 		if f.ID != "" {
-			c.Rest = rest
+			c.ResumedFrom = idle
 		}
 	}
 	return nil

@@ -114,8 +114,8 @@ type Conversation struct {
 	Inbox []Message `json:"inbox,omitempty"`
 	// Withdrawn has the IDs of the newest withdrawn messages, so that withdrawing one again is no error.
 	Withdrawn []string `json:"withdrawn,omitempty"`
-	// Rest is set from when a message resumes an idle task until the agent reads it.
-	Rest *Rest `json:"rest,omitempty"`
+	// ResumedFrom is set from when a message resumes an idle task until the agent reads it.
+	ResumedFrom *IdleState `json:"resumed_from,omitempty"`
 	// Attachments are all the files that people have sent. PromptAttachments are those that came with the prompt.
 	Attachments       []event.Attachment `json:"attachments,omitempty"`
 	PromptAttachments []event.Attachment `json:"prompt_attachments,omitempty"`

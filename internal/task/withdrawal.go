@@ -20,9 +20,9 @@ type Sending struct {
 	WantedPullRequest bool `json:"wanted_pull_request,omitempty"`
 }
 
-// Rest is the state of an idle task that a message resumed. It is kept until the agent reads the message, so that
+// IdleState is the state of an idle task that a message resumed. It is kept until the agent reads the message, so that
 // withdrawing the message does not leave the agent running.
-type Rest struct {
+type IdleState struct {
 	Phase      Phase       `json:"phase"`
 	Reason     string      `json:"reason,omitempty"`
 	Escalation *Escalation `json:"escalation,omitempty"`
@@ -33,21 +33,21 @@ type Rest struct {
 	Left bool `json:"left,omitempty"`
 }
 
-// rest returns the state to go back to, or nil if the task goes on by itself once a message has come.
-func (t Task) rest() *Rest {
+// idleState returns the state to go back to, or nil if the task goes on by itself once a message has come.
+func (t Task) idleState() *IdleState {
 	if !t.Phase.Idle() && !t.AwaitsPlanApproval() {
 		return nil
 	}
-	return &Rest{
+	return &IdleState{
 		Phase: t.Phase, Reason: t.Reason, Escalation: t.Escalation, Attempts: t.Attempts, Head: t.HeadSHA,
 		BaseMerge: t.BaseMerge,
 	}
 }
 
-// leaveRest notes that a worker has started on a task that a message resumed.
-func (c *change) leaveRest() {
-	if c.Rest != nil {
-		c.Rest = &Rest{Left: true}
+// leaveIdleState notes that a worker has started on a task that a message resumed.
+func (c *change) leaveIdleState() {
+	if c.ResumedFrom != nil {
+		c.ResumedFrom = &IdleState{Left: true}
 	}
 }
 
@@ -102,24 +102,24 @@ func (f MessageWithdrawn) apply(c *change) error {
 	if message.Sending.WantedPullRequest && !c.PullRequest.Exists() && !slices.ContainsFunc(c.Inbox, asksToo) {
 		c.WantsPullRequest = false
 	}
-	if c.Rest != nil && c.NeedsAgent() && !c.personIsWaiting() {
-		c.restAgain(f.By)
+	if c.ResumedFrom != nil && c.NeedsAgent() && !c.personIsWaiting() {
+		c.returnToIdle(f.By)
 	}
 	return nil
 }
 
-// restAgain ends the run that only withdrawn messages asked for.
-func (c *change) restAgain(by Person) {
-	rest := *c.Rest
-	c.Rest = nil
-	if rest.Left || rest.Head != c.HeadSHA {
+// returnToIdle ends the run that only withdrawn messages asked for.
+func (c *change) returnToIdle(by Person) {
+	idle := *c.ResumedFrom
+	c.ResumedFrom = nil
+	if idle.Left || idle.Head != c.HeadSHA {
 		c.enter(Stopped, by.Name+" withdrew the message that had resumed the task")
 		c.interrupt()
 	} else {
-		c.enter(rest.Phase, rest.Reason)
-		c.Escalation = rest.Escalation
-		c.Attempts = rest.Attempts
-		c.BaseMerge = rest.BaseMerge
+		c.enter(idle.Phase, idle.Reason)
+		c.Escalation = idle.Escalation
+		c.Attempts = idle.Attempts
+		c.BaseMerge = idle.BaseMerge
 		c.do(EndSession{})
 	}
 	c.updateIssueComment()

@@ -38,7 +38,7 @@ func (f Started) apply(c *change) error {
 		c.takeRules(f.Rules)
 	}
 	c.finalizeRewinds()
-	c.leaveRest()
+	c.leaveIdleState()
 	c.KeptBack = ""
 	c.enter(Preparing, "")
 	return nil
@@ -84,7 +84,7 @@ func (InboxRead) apply(c *change) error {
 	}
 	c.Inbox = nil
 	c.EndedBlocked = false
-	c.Rest = nil
+	c.ResumedFrom = nil
 	return nil
 }
 

@@ -3,10 +3,8 @@ package github
 import (
 	"context"
 	"encoding/json"
-	"net/http"
+	"errors"
 	"slices"
-
-	"github.com/handoff/handoff/internal/fault"
 )
 
 // CopilotSettings is what a repository has set for GitHub's own agent. MCPConfiguration is nil if there is none.
@@ -63,26 +61,16 @@ func (c *Client) askAppThenMachineUser(repo string, ask func(repoClient) (bool, 
 // offersCopilot asks GraphQL whether Copilot is among the repository's suggested assignees.
 func (r repoClient) offersCopilot(ctx context.Context) (bool, error) {
 	type actor struct{ Login string }
-	var response struct {
-		Data struct {
-			Repository struct{ SuggestedActors struct{ Nodes []actor } }
-		}
-		Errors []struct{ Type, Message string }
+	var data struct {
+		Repository struct{ SuggestedActors struct{ Nodes []actor } }
 	}
-	query := map[string]any{"query": assignableQuery, "variables": map[string]string{"owner": r.owner, "name": r.name}}
-	_, err := call(ctx, r.api, http.MethodPost, graphQLURL(r.root), query, &response)
+	err := r.graphQL(ctx, assignableQuery, map[string]string{"owner": r.owner, "name": r.name}, &data)
 	err = r.classify(err, "listing who can be assigned in %s", r)
-	if err != nil && !IsUnavailable(err) {
+	// A refusal is no fault here. An older server, for example, does not know the field that was asked for.
+	if err != nil && !IsUnavailable(err) && !errors.Is(err, errQueryRefused) {
 		return false, err
 	}
-	// GraphQL errors come with status 200. Treat any error except a rate limit as "Copilot cannot be assigned". An
-	// older server, for example, does not know the field that was asked for.
-	for _, failure := range response.Errors {
-		if failure.Type == "RATE_LIMITED" || failure.Type == "RATE_LIMIT" {
-			return false, fault.Limited(defaultLimitWait, "listing who can be assigned in %s: %s", r, failure.Message)
-		}
-	}
-	return slices.Contains(response.Data.Repository.SuggestedActors.Nodes, actor{copilotLogin}), nil
+	return slices.Contains(data.Repository.SuggestedActors.Nodes, actor{copilotLogin}), nil
 }
 
 // CanSeeCopilot reports whether a "no" from CopilotIsAssignable can be believed. GitHub never shows its agent to an

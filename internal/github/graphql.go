@@ -2,10 +2,13 @@ package github
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/handoff/handoff/internal/fault"
 )
+
+var errQueryRefused = errors.New("GitHub refused")
 
 // graphQL sends a query or a mutation, and decodes its data into result. The caller classifies the error.
 func (r repoClient) graphQL(ctx context.Context, query string, variables map[string]string, result any) error {
@@ -23,5 +26,5 @@ func (r repoClient) graphQL(ctx context.Context, query string, variables map[str
 	if failure.Type == "RATE_LIMITED" || failure.Type == "RATE_LIMIT" {
 		return fault.Limited(defaultLimitWait, "%s", r.redact(failure.Message))
 	}
-	return fault.Permanent("", "GitHub refused: %s", r.redact(failure.Message))
+	return fault.Permanent("", "%w: %s", errQueryRefused, r.redact(failure.Message))
 }

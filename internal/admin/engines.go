@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent/engine"
 	"github.com/handoff/handoff/internal/fault"
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/refuse"
 	"github.com/handoff/handoff/internal/settings"
 	"github.com/handoff/handoff/internal/store"
@@ -23,16 +23,17 @@ const (
 	maxCommandBytes = 8 << 10
 )
 
+var engineName = lazyregexp.New(`^\pL[\pL\pN ._-]*$`)
+
 // EngineKinds lists the values of an engine's kind.
 var EngineKinds = engine.Kinds
 
 // SaveEngine adds an engine, or replaces the one of the same name. Only a worker can tell whether its program exists.
 func (s *Instance) SaveEngine(ctx context.Context, e settings.Engine) (settings.Engine, error) {
 	e.Name = strings.TrimSpace(e.Name)
-	isName, _ := regexp.MatchString(`^\pL[\pL\pN ._-]*$`, e.Name)
 	command := strings.Join(e.Command, " ")
 	switch {
-	case !isName || len(e.Name) > maxEngineName || e.Is(settings.BuiltInEngine):
+	case !engineName.MatchString(e.Name) || len(e.Name) > maxEngineName || e.Is(settings.BuiltInEngine):
 		return e, refuse.Input(
 			"name",
 			"Give a name of at most %d letters, digits, spaces, dots and hyphens, other than %s.",

@@ -28,7 +28,9 @@ func (h *harness) denying(rules ...string) {
 
 func TestGPTModelsGetApplyPatchUnlessItWouldAvoidAGuard(t *testing.T) {
 	allButCreate := func(id agent.ToolID) bool { return id.Name != "create" }
-	hooked := func(matcher string) func(*harness) {
+	hooked := func(pattern string) func(*harness) {
+		matcher, err := repoconfig.ParseMatcher(pattern)
+		require.NoError(t, err)
 		return func(h *harness) {
 			h.Hooks = &hook.Runner{Hooks: []repoconfig.Hook{{Event: hook.PreToolUse, Matcher: matcher}}}
 		}

@@ -18,8 +18,7 @@ type Hook struct {
 	File     string
 	Line     int
 	Type     string // "command" or "http"
-	// Matcher is the pattern as written. Empty matches everything.
-	Matcher string
+	Matcher  Matcher
 
 	Bash, Exec string
 	Args       []string
@@ -37,18 +36,14 @@ type Hook struct {
 // a trigger or a type of notification. Events without a subject always match.
 func (h Hook) Matches(subject string) bool {
 	kind := events[h.Event].subject
-	if kind == noSubject || matchesAll(h.Matcher) {
-		return true
-	}
-	pattern, err := compileMatcher(h.Matcher)
-	if err != nil {
-		// Load refuses an invalid matcher. If one gets here anyway, running a guard too often is the safer mistake.
+	pattern := h.Matcher.pattern
+	if kind == noSubject || pattern == nil {
 		return true
 	}
 	if kind != toolSubject || !h.Pascal {
 		return pattern.MatchString(subject)
 	}
-	if slices.Contains(strings.Split(h.Matcher, "|"), subject) {
+	if slices.Contains(strings.Split(h.Matcher.text, "|"), subject) {
 		return true
 	}
 	return pattern.MatchString(ClaudeName(subject)) || subject == "task" && pattern.MatchString("Task")
@@ -61,15 +56,26 @@ func (h Hook) MayUsePlainHTTP(u *url.URL) bool {
 		len(h.AllowedEnvVars) == 0
 }
 
-func matchesAll(matcher string) bool { return strings.Trim(matcher, "*") == "" }
-
-func compileMatcher(matcher string) (*regexp.Regexp, error) {
-	// Compile it alone first. Otherwise a matcher such as "a)|(b" could escape the anchors.
-	if _, err := regexp.Compile(matcher); err != nil {
-		return nil, err
-	}
-	return regexp.Compile("^(?:" + matcher + ")$")
+// Matcher is the pattern that a hook's subject must match. The zero value matches everything.
+type Matcher struct {
+	text    string
+	pattern *regexp.Regexp
 }
+
+// ParseMatcher compiles a matcher as a hooks file has it.
+func ParseMatcher(text string) (Matcher, error) {
+	if strings.Trim(text, "*") == "" {
+		return Matcher{text: text}, nil
+	}
+	// Compile it alone first. Otherwise a matcher such as "a)|(b" could escape the anchors.
+	if _, err := regexp.Compile(text); err != nil {
+		return Matcher{}, err
+	}
+	pattern, err := regexp.Compile("^(?:" + text + ")$")
+	return Matcher{text: text, pattern: pattern}, err
+}
+
+func (m Matcher) String() string { return m.text }
 
 // ClaudeName returns Claude's name for a tool, which the payloads of PascalCase hooks use.
 func ClaudeName(runtimeName string) string {

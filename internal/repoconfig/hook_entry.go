@@ -48,17 +48,19 @@ func (h *Hook) fill(value hujson.Value) *entryProblem {
 			fix:     `Write it like {"matcher": "bash|edit", "bash": "./check.sh", "env": {"MODE": "strict"}}.`,
 		}
 	}
-	h.Matcher = cmp.Or(e.Matcher, h.Matcher)
+	text := cmp.Or(e.Matcher, h.Matcher.text)
 	if events[h.Event].subject == toolSubject {
 		// No tool's name has a space, so "bash | edit" would otherwise match nothing.
-		h.Matcher = strings.ReplaceAll(h.Matcher, " ", "")
+		text = strings.ReplaceAll(text, " ", "")
 	}
-	if _, err := compileMatcher(h.Matcher); err != nil && !matchesAll(h.Matcher) {
+	matcher, err := ParseMatcher(text)
+	if err != nil {
 		return &entryProblem{
 			message: "the matcher is not valid: " + err.Error(),
 			fix:     "Use RE2 syntax, which has no lookaround.",
 		}
 	}
+	h.Matcher = matcher
 	h.Bash = cmp.Or(e.Bash, e.Linux, e.Command)
 	h.Exec = e.Exec
 	h.URL = e.URL

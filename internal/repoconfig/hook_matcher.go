@@ -24,7 +24,7 @@ func (f *hookFile) checkMatcher(hook Hook) {
 	// Permission kinds and a profile's aliases, such as "shell", are not tool names either.
 	meantBuiltin := slices.ContainsFunc(runtimeNames, asPascal.Matches) ||
 		slices.ContainsFunc([]string{"shell", "execute", "read", "write"}, hook.Matches)
-	name, _, hasArguments := strings.Cut(hook.Matcher, "(")
+	name, _, hasArguments := strings.Cut(hook.Matcher.text, "(")
 	_, startsWithTool := builtinTools(name)
 
 	var fix string
@@ -33,10 +33,10 @@ func (f *hookFile) checkMatcher(hook Hook) {
 		fix = "Use runtime names such as bash and edit, or spell the event " + events[hook.Event].pascal + "."
 	case hasArguments && startsWithTool:
 		fix = "Give only the tool's name, and test its arguments in the hook."
-	case strings.HasPrefix(hook.Matcher, "mcp__"), !mayNameMCPTool.MatchString(hook.Matcher):
+	case strings.HasPrefix(hook.Matcher.text, "mcp__"), !mayNameMCPTool.MatchString(hook.Matcher.text):
 		fix = "Use names such as bash and edit, or server-tool for a tool of an MCP server."
 	default:
 		return
 	}
-	f.warn(hook.Line, "the matcher "+quoted(hook.Matcher)+" matches no built-in tool under "+hook.Spelling, fix)
+	f.warn(hook.Line, "the matcher "+quoted(hook.Matcher.text)+" matches no built-in tool under "+hook.Spelling, fix)
 }

@@ -25,9 +25,11 @@ func TestHookEntries(t *testing.T) {
 	}} // End.`, "\n", "\r\n")}.load()
 	require.Empty(t, c.Diagnostics)
 	require.Len(t, c.Hooks, 3)
+	bash, err := ParseMatcher("Bash")
+	require.NoError(t, err)
 	assert.Equal(t, Hook{
 		Event: "preToolUse", Spelling: "PreToolUse", Pascal: true, File: hookPath, Line: 4, Type: "command",
-		Matcher: "Bash", Bash: "./gate", Env: map[string]string{"N": "2"}, Timeout: 1500 * time.Millisecond,
+		Matcher: bash, Bash: "./gate", Env: map[string]string{"N": "2"}, Timeout: 1500 * time.Millisecond,
 	}, c.Hooks[0])
 	assert.Equal(t, 30*time.Second, c.Hooks[1].Timeout)
 	assert.Equal(t, []string{"-j", "2"}, c.Hooks[2].Args)
@@ -97,8 +99,12 @@ func TestMatchers(t *testing.T) {
 		assert.True(t, c.Hooks[0].Matches(test.matches), test)
 		assert.False(t, c.Hooks[0].Matches(test.misses), test)
 	}
-	assert.True(t, Hook{Event: "preToolUse", Matcher: "**"}.Matches("view"))
-	assert.True(t, Hook{Event: "sessionStart", Matcher: "startup"}.Matches(""))
+	stars, err := ParseMatcher("**")
+	require.NoError(t, err)
+	startup, err := ParseMatcher("startup")
+	require.NoError(t, err)
+	assert.True(t, Hook{Event: "preToolUse", Matcher: stars}.Matches("view"))
+	assert.True(t, Hook{Event: "sessionStart", Matcher: startup}.Matches(""))
 	c := files{hookPath: eventFile("preToolUse", `{"bash": "x", "matcher": "Bash"}`)}.load()
 	assert.Contains(t, messages(c.Diagnostics), "matches no built-in tool")
 }

@@ -229,7 +229,9 @@ func TestFaultsDenyEveryCall(t *testing.T) {
 
 func TestOnlyMatchingHooksRun(t *testing.T) {
 	r := runner(t, PreToolUse, "exit 2")
-	r.Hooks[0].Matcher = "edit"
+	edit, err := repoconfig.ParseMatcher("edit")
+	require.NoError(t, err)
+	r.Hooks[0].Matcher = edit
 	for _, r := range []*Runner{r, runner(t, PostToolUse, "exit 2"), nil} {
 		out, log := fire(t, r, listFiles)
 		assert.Zero(t, out)

@@ -24,6 +24,8 @@ type realProject struct {
 	name, folder, setup, check string
 	// edit adds a function and its test, with NUMBER in both.
 	edit string
+	// setupReadsEdit means that the setup must run again before the edit can be checked.
+	setupReadsEdit bool
 }
 
 var realProjects = []realProject{{
@@ -47,12 +49,13 @@ var realProjects = []realProject{{
 	check:  ".venv/bin/python -m unittest",
 	edit:   idnaEdit,
 }, {
-	// This install reads the file that the task changes, so the setup steps run again.
 	name:   "idna-installed",
 	folder: "idna",
 	setup:  "python3 -m venv .venv && .venv/bin/pip install -e '.[all]'",
 	check:  ".venv/bin/python -m unittest",
 	edit:   idnaEdit,
+
+	setupReadsEdit: true,
 }}
 
 const idnaEdit = `printf '\n\ndef answerNUMBER():\n    return NUMBER\n' >> idna/core.py
@@ -106,6 +109,12 @@ func (p realProject) freshRunner(b *testing.B, origin string) machine {
 	}}
 	m.run(b, `git clone -q --depth 1 "file://$1" . && `+p.setup, origin)
 	return m
+}
+
+// setUpAgain removes what the setup made, and returns how long it takes again with the caches that it has filled.
+func (m machine) setUpAgain(b *testing.B, p realProject) time.Duration {
+	m.run(b, "git clean -ffdxq")
+	return m.run(b, p.setup)
 }
 
 // run runs a script that must succeed, and returns how long it took.

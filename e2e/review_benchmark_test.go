@@ -28,6 +28,9 @@ func BenchmarkReview(b *testing.B) {
 				edit := project.newEdit()
 				clone.run(b, "git checkout --quiet . && "+edit)
 				samples["warm-run"] = append(samples["warm-run"], clone.run(b, project.check))
+				if project.setupReadsEdit {
+					samples["one-setup"] = append(samples["one-setup"], clone.setUpAgain(b, project))
+				}
 				toReview, toEvidence := w.timeReview(edit)
 				samples["to-review"] = append(samples["to-review"], toReview)
 				samples["to-evidence"] = append(samples["to-evidence"], toEvidence)

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/handoff/handoff/internal/event"
+	"github.com/handoff/handoff/internal/github/githubtest"
 	. "github.com/handoff/handoff/internal/model/modeltest"
 )
 
@@ -29,6 +31,32 @@ func TestWhatSetupCopiedIsMadeAgainBeforeTheChecks(t *testing.T) {
 	w.push("main", map[string]string{"src/price": "good and new"})
 	_, installed := w.ask("After the base moved", "cat ~/app/price; echo")
 	assert.Equal(t, "good and new", installed)
+}
+
+func TestTheChecksAndTheSecondOpinionShareOneRunOfTheSteps(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, githubtest.RepoConfig{}).serve()
+	const look = "echo $(cat ~/price; ls ~ deps); touch ~/litter deps/litter"
+	w.must(http.MethodPost, "/api/repos", object{
+		"name":          repoName,
+		"checks":        []object{{"name": "installed", "run": "cmp price.txt ~/price; " + look}},
+		"enabled_tools": withSecondOpinion,
+	}, nil)
+	w.push("main", map[string]string{
+		setupFile:    setupSteps("run: mkdir deps && touch deps/lib-$(cat price.txt) && cp price.txt ~/price"),
+		".gitignore": "deps\n",
+	})
+	w.model.Script(firstLook, Bash(look), Call("submit_review", Args{"findings": []Args{}}))
+	w.ask("Prepare the environment", "true")
+
+	for _, price := range []string{"7", "8"} {
+		id, _ := w.ask("Set the price to "+price, "echo "+price+" > price.txt; "+look)
+		assert.True(t, w.waitIdle(id, "in_review").Evidence.Verified)
+		assert.Equal(t, 1, strings.Count(w.log(id), "so the setup steps run here"))
+		reviews := w.model.Requests(firstLook)
+		seen := reviews[len(reviews)-1].LastToolResult()
+		assert.Regexp(t, "^"+price+` \S+: price deps: lib-`+price+"\n", seen, "it has no litter and no older result")
+	}
 }
 
 func TestCachesAreWarmedByTheDefaultBranchAlone(t *testing.T) {

@@ -20,12 +20,18 @@ func BenchmarkWholeWait(b *testing.B) {
 			w := project.serve(b, origin, true)
 			w.model.Script(firstLook, Call("submit_review", Args{"findings": []Args{}}))
 			copilotHome := b.TempDir()
+			clone := project.freshRunner(b, origin)
 			samples := map[string][]time.Duration{}
 			for b.Loop() {
 				whole, followUp := w.timeWholeWait(project)
 				samples["handoff"] = append(samples["handoff"], whole)
 				samples["follow-up"] = append(samples["follow-up"], followUp)
 				samples["peer"] = append(samples["peer"], w.timeHostedAgent(b, project, origin, copilotHome))
+				if project.setupReadsEdit {
+					setup := clone.setUpAgain(b, project)
+					samples["one-setup"] = append(samples["one-setup"], setup)
+					samples["over-one-setup"] = append(samples["over-one-setup"], whole-setup)
+				}
 			}
 			medians := reportMedians(b, samples)
 			timesFaster := medians["peer"] / medians["handoff"]

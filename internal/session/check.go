@@ -21,6 +21,9 @@ func (s *session) check(ctx context.Context) error {
 		return err
 	}
 	defer checks.close()
+	if checks.environment != nil && s.task.Rules.Tools.SecondOpinion {
+		checks.sharedSetup = checks.environment.ShareSetup()
+	}
 	finished, err := s.validate(ctx, checks, report)
 	if err != nil {
 		return err

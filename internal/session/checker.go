@@ -27,6 +27,8 @@ type checker struct {
 	// changedSetup is set if the task has changed the setup file, and draft if those steps can be run.
 	changedSetup *repoconfig.Setup
 	draft        *environment.Draft
+	// sharedSetup is set if a second opinion may need a workspace of the task's commit too.
+	sharedSetup *environment.SharedSetup
 
 	// headRuns has a run for each check on the task's commit, in order. It is empty if a changed setup failed.
 	headRuns []checkRun
@@ -43,6 +45,9 @@ func (c *checker) close() {
 	c.removing.Wait()
 	if c.draft != nil {
 		c.draft.Close()
+	}
+	if c.sharedSetup != nil {
+		c.sharedSetup.Close()
 	}
 }
 
@@ -137,8 +142,12 @@ func (c *checker) checkOut(ctx context.Context, commit, tree string) (environmen
 
 // opener returns how to prepare a commit's workspace. The task's commit gets its own setup steps, if it changed them.
 func (c *checker) opener(commit string) openWorkspace {
-	if c.draft != nil && commit == c.task.HeadSHA {
+	isHead := commit == c.task.HeadSHA
+	switch {
+	case isHead && c.draft != nil:
 		return c.draft.Open
+	case isHead && c.sharedSetup != nil:
+		return c.sharedSetup.Open
 	}
 	return c.environment.Open
 }

@@ -23,7 +23,8 @@ import (
 const maxReviewerBackoff = 2 * time.Second
 
 // runReviewer runs the second opinion's agent in a workspace that is thrown away afterwards.
-func runReviewer(ctx context.Context, s *session, subject opinion.Subject) (event.Opinion, error) {
+func (o secondOpinion) runReviewer(ctx context.Context, subject opinion.Subject) (event.Opinion, error) {
+	s := o.session
 	t := s.task
 	models, err := loadModels(ctx, s.runner.Settings, cmp.Or(t.Rules.ReviewModel, t.Model), "")
 	if err != nil {
@@ -35,7 +36,11 @@ func runReviewer(ctx context.Context, s *session, subject opinion.Subject) (even
 	if err := s.openEnvironment(ctx); err != nil {
 		return event.Opinion{}, err
 	}
-	fresh, err := s.checkOut(ctx, subject.Commit, subject.Commit)
+	open := s.environment.Open
+	if o.setup != nil {
+		open = o.setup.Open
+	}
+	fresh, err := s.checkOutWith(ctx, open, subject.Commit, subject.Commit)
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("making its workspace: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/fault"
 	"github.com/handoff/handoff/internal/patch"
+	"github.com/handoff/handoff/internal/session/environment"
 	"github.com/handoff/handoff/internal/session/opinion"
 	"github.com/handoff/handoff/internal/store"
 	"github.com/handoff/handoff/internal/task"
@@ -33,6 +34,8 @@ type secondOpinion struct {
 	session *session
 	// passed are the results of the local checks.
 	passed []task.CheckResult
+	// setup has what the setup steps made for those checks. It is nil if the repository has no checks.
+	setup *environment.SharedSetup
 }
 
 // wantsSecondOpinion reports whether the agent's work has passed the local checks in a repository that asks for one.
@@ -105,7 +108,7 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 	if err != nil {
 		return event.Opinion{}, fmt.Errorf("reading the repository's memory: %w", err)
 	}
-	return runReviewer(ctx, o.session, subject)
+	return o.runReviewer(ctx, subject)
 }
 
 func (o secondOpinion) readPast(ctx context.Context) (*opinion.Past, error) {

@@ -51,7 +51,7 @@ func (s *session) validate(
 	if err := s.save(ctx, store.Progress{Fact: started}); err != nil {
 		return finished, err
 	}
-	opinion, err := secondOpinion{session: s, passed: finished.Results}.report(ctx)
+	opinion, err := secondOpinion{session: s, passed: finished.Results, setup: checks.sharedSetup}.report(ctx)
 	finished.Reports = append(finished.Reports, opinion)
 	return finished, err
 }

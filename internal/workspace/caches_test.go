@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/handoff/handoff/internal/workspace"
+	"github.com/handoff/handoff/internal/workspace/sandbox"
 	"github.com/handoff/handoff/internal/workspace/userns"
 )
 
@@ -46,6 +47,35 @@ func TestSetupCanStartAgainWithOnlyItsCaches(t *testing.T) {
 		}
 		r.start(workspace.Checkout{From: r.keep(), WithoutSetup: true})
 		assert.Equal(t, safeCaches, r.sh("test ! -e /usr/installed; git status --short --ignored; "+listHome))
+	})
+}
+
+func TestWhatSetupMadeAgainCanBeKeptToo(t *testing.T) {
+	onBothKinds(t, func(t *testing.T, r *rig) {
+		r.sh("mkdir -p deps ~/.npm/_cacache; echo old | tee deps/{gone,lib} ~/{gone,tool} ~/.npm/_cacache/download")
+		r.start(workspace.Checkout{From: r.keep(), WithoutSetup: true})
+		r.sh("mkdir deps; echo new | tee deps/lib ~/tool")
+		if r.HasRoot() {
+			r.sh("sudo touch /usr/installed")
+		}
+		again := r.keep()
+
+		for range 2 {
+			r.startFrom(again)
+			assert.Equal(t, "lib\ntool\nnew\nnew\nold\none",
+				r.sh("ls deps; ls ~; cat deps/lib ~/tool ~/.npm/_cacache/download a.txt; git status --short"))
+			_, isInstalled := r.try("test -e /usr/installed")
+			assert.Equal(t, r.HasRoot(), isInstalled)
+			r.sh("echo mine | tee deps/{lib,mine} ~/tool a.txt")
+		}
+
+		hooks, err := r.HookSandbox(nil)
+		require.NoError(t, err)
+		seen := sandbox.NewTail(100)
+		look := []string{"sh", "-c", `test ! -e /usr/installed && cat "$0/tool"`, r.Home()}
+		_, err = hooks.Run(t.Context(), sandbox.Command{Args: look}, seen)
+		require.NoError(t, err)
+		assert.Equal(t, "old", seen.String(), "hooks keep the default branch's tools")
 	})
 }
 

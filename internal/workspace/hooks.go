@@ -33,8 +33,12 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 	if err != nil {
 		return nil, err
 	}
+	tools := w.from
+	if tools != nil && tools.origin != nil {
+		tools = tools.origin // The setup steps ran again on a task's files, so the agent chose what they installed.
+	}
 	// Hooks get a system of their own, because the agent may use sudo to change the programs in its own.
-	system, err := w.newSystem(scratch)
+	system, err := w.newSystem(scratch, tools)
 	if err != nil {
 		return nil, err
 	}
@@ -54,9 +58,9 @@ func (w *Workspace) HookSandbox(setupEnv []string) (*HookSandbox, error) {
 		IsShielded: true,
 		Root:       w.spec.Root,
 	}}
-	if w.from != nil && w.from.HasTools {
+	if tools != nil && tools.HasTools {
 		// Mount the prepared environment's home directory, because the agent may have changed the tools in its own.
-		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(w.from.Dir, "home"), Inside: w.Home()})
+		h.spec.Mounts = append(h.spec.Mounts, sandbox.Mount{Host: filepath.Join(tools.Dir, "home"), Inside: w.Home()})
 		h.Env = append(slices.Clone(setupEnv), "HOME=/tmp")
 	}
 	w.others = append(w.others, h.lazySandbox)

@@ -17,7 +17,7 @@ const systemDir = "system"
 func (w *Workspace) mountFiles(m *Manager, c Checkout) (err error) {
 	if w.image == nil {
 		if w.from != nil && m.HasOverlays() {
-			w.spec.Overlay, err = sandbox.MountOverlay(w.files, c.layers(".")...)
+			w.spec.Overlay, err = sandbox.MountOverlay(w.files, w.from.layers(".", w.caches)...)
 		}
 		return err
 	}
@@ -27,37 +27,40 @@ func (w *Workspace) mountFiles(m *Manager, c Checkout) (err error) {
 	}
 	if w.from != nil {
 		for _, dir := range []string{w.work.Host, w.spec.HomeDir} {
-			if err := w.machine.Overlay(dir, c.layers(filepath.Base(dir))...); err != nil {
+			if err := w.machine.Overlay(dir, w.from.layers(filepath.Base(dir), w.caches)...); err != nil {
 				return err
 			}
 		}
 	}
 	if c.WithoutSetup {
-		w.spec.System, err = w.machine.NewSystem(*w.image, filepath.Join(w.files, systemDir))
+		w.spec.System, err = w.newSystem(w.files, nil)
 	} else {
-		w.spec.System, err = w.newSystem(w.files)
+		w.spec.System, err = w.newSystem(w.files, w.from)
 	}
 	return err
 }
 
 // layers returns the lower directories for one part of a workspace's files, from the top down.
-func (c Checkout) layers(part string) []string {
-	prepared := filepath.Join(c.From.Dir, part)
-	if c.Caches == "" || part == "work" {
-		return []string{prepared}
+func (p *Prepared) layers(part, caches string) []string {
+	own := filepath.Join(p.Dir, part)
+	switch {
+	case p.origin != nil:
+		return append([]string{own}, p.origin.layers(part, p.caches)...)
+	case caches == "" || part == "work":
+		return []string{own}
 	}
-	return []string{filepath.Join(c.Caches, part), prepared}
+	return []string{filepath.Join(caches, part), own}
 }
 
-// newSystem returns a root filesystem as the setup steps left it, whose changes go below dir. It returns nil if the
-// workspace has no image.
-func (w *Workspace) newSystem(dir string) (*sandbox.System, error) {
+// newSystem returns a root filesystem whose changes go below dir. It starts as the setup steps left it in from, or as
+// the image if from is nil. It returns nil if the workspace has no image.
+func (w *Workspace) newSystem(dir string, from *Prepared) (*sandbox.System, error) {
 	if w.machine == nil {
 		return nil, nil
 	}
 	var earlier []string
-	if w.from != nil {
-		earlier = append(earlier, filepath.Join(w.from.Dir, systemDir))
+	if from != nil {
+		earlier = append(earlier, filepath.Join(from.Dir, systemDir))
 	}
 	return w.machine.NewSystem(*w.image, filepath.Join(dir, systemDir), earlier...)
 }

@@ -24,6 +24,11 @@ type Prepared struct {
 	Layout       Layout
 	// HasTools means that the setup steps ran before the prepared environment was saved.
 	HasTools bool
+
+	// origin is the prepared environment in which the setup steps ran again to make this one, if they did. On an
+	// overlay, Dir has only what differs from origin and from the warm caches that the steps had.
+	origin *Prepared
+	caches string
 }
 
 // Layout holds the facts about a checkout that its files do not show.
@@ -152,7 +157,7 @@ func (w *Workspace) backdateNewest(ctx context.Context) error {
 }
 
 // Keep turns a workspace that is at commit into a prepared environment, by moving its files to dir. Afterwards the
-// workspace can only be closed.
+// workspace can only be closed. If it started from a prepared environment, that one must outlive the new one.
 func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool) (Prepared, error) {
 	if !hasTools {
 		if err := w.backdateNewest(ctx); err != nil {
@@ -170,6 +175,8 @@ func (w *Workspace) Keep(ctx context.Context, commit, dir string, hasTools bool)
 		return Prepared{}, err
 	}
 	kept := Prepared{Dir: dir, Commit: commit, Tree: w.Clone.tree, Layout: w.Clone.layout, HasTools: hasTools}
+	kept.origin = w.from
+	kept.caches = w.caches
 	if err := os.Rename(w.files, dir); err != nil {
 		return Prepared{}, err
 	}

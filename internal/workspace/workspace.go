@@ -78,6 +78,7 @@ type Workspace struct {
 	// objects is the mirror's object store.
 	work, objects sandbox.Mount
 	from          *Prepared
+	caches        string
 	// stopUpdating cancels the background update of prepared files to the right commit, and waits for it.
 	stopUpdating func()
 }
@@ -93,6 +94,7 @@ func (m *Manager) Create(ctx context.Context, mirror *git.Mirror, c Checkout) (*
 		dir:          dir,
 		files:        files,
 		from:         c.From,
+		caches:       c.Caches,
 		image:        c.Image,
 		stopUpdating: func() {},
 		gateway:      &atomic.Pointer[http.Handler]{},

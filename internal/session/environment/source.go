@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/branch"
@@ -97,7 +96,11 @@ type Ready struct {
 
 // Open returns a workspace for a checkout. If it differs from the default branch's environment in a file that the
 // setup steps use, they run again in the workspace, with the agent's secrets and on its network.
-func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, err error) {
+func (s *Source) Open(ctx context.Context, c workspace.Checkout) (Ready, error) {
+	return s.open(ctx, c, s.rerun)
+}
+
+func (s *Source) open(ctx context.Context, c workspace.Checkout, rerun rerunner) (ready Ready, err error) {
 	if err := s.chooseBase(ctx, s.Manager.Images.Get); err != nil {
 		return ready, err
 	}
@@ -137,7 +140,7 @@ func (s *Source) Open(ctx context.Context, c workspace.Checkout) (ready Ready, e
 		ready.avoided = s.outdated.outcome
 	}
 	if !isCurrent && s.runsSteps() {
-		ready.Workspace, ready.Outcome, err = s.rerun(ctx, c, whyRerun(c.Head, changed))
+		ready.Workspace, ready.Outcome, err = rerun(ctx, c, whyRerun(c.Head, changed))
 		if err != nil || ready.Failure == "" {
 			return ready, err
 		}
@@ -172,35 +175,6 @@ func (s *Source) isOutdated(ctx context.Context, tree string) bool {
 	}
 	changed, err := s.changedInputs(ctx, s.kept, s.outdated.tree, tree)
 	return err == nil && len(changed) == 0
-}
-
-// whyRerun names the commit, because one round of checks can run the steps for both the branch and its base.
-func whyRerun(commit string, changed []string) string {
-	const consequence = "so the setup steps run here, behind the firewall."
-	if len(changed) == 0 {
-		return fmt.Sprintf("No prepared environment suits %s, %s", task.Short(commit), consequence)
-	}
-	return fmt.Sprintf("The prepared environment depends on files that differ at %s (%s), %s",
-		task.Short(commit), untrusted.Line(strings.Join(changed, ", "), 200), consequence)
-}
-
-// rerun returns a new workspace in which the setup steps have run on the checkout's own files.
-func (s *Source) rerun(ctx context.Context, c workspace.Checkout, why string) (*workspace.Workspace, Outcome, error) {
-	c.ServicesOfAnother = nil // The setup steps must not run on another workspace's data.
-	// On top of their old result, the steps could skip work, or leave a removed dependency or a deleted file's copy.
-	c.WithoutSetup = true
-	w, err := s.create(ctx, c, s.Plan, s.Log)
-	if err != nil {
-		return nil, Outcome{}, err
-	}
-	s.Log(note("%s", why))
-	outcome, err := s.runSteps(ctx, w, run{plan: s.Plan, ref: c.Branch, commit: c.Head, trust: asAgent, log: s.Log})
-	if err != nil {
-		_ = w.Close() // Anything left is removed when the worker next starts.
-		return nil, outcome, err
-	}
-	w.Services.Start()
-	return w, outcome, nil
 }
 
 func (s *Source) create(

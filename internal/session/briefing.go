@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/handoff/handoff/internal/agent"
@@ -75,13 +76,9 @@ func (c configurer) describeEnvironment(text *strings.Builder) {
 		fmt.Fprintf(text, "Setup made %q, which git ignores here: use `git add -f` on any that belong in your change. ",
 			layout.Leftovers)
 	}
-	if len(layout.Shown) > 0 {
+	if checkedOut := slices.Concat(layout.Shown, layout.Fetched); len(checkedOut) > 0 {
 		fmt.Fprintf(text, "The submodules %q belong to other repositories: you may check out another commit in them, "+
-			"but a turn that edits their files is undone. ", layout.Shown)
-	}
-	if len(layout.Fetched) > 0 {
-		fmt.Fprintf(text, "The submodules %q belong to other repositories: edits to their files are not committed. ",
-			layout.Fetched)
+			"but a turn that edits their files is undone. ", checkedOut)
 	}
 	if empty := layout.StillEmpty(); len(empty) > 0 {
 		fmt.Fprintf(text,

@@ -33,7 +33,7 @@ func (w *Workspace) AfterSetup(ctx context.Context) error {
 	if err := w.Clone.checkOut(ctx); err != nil {
 		return err
 	}
-	if err := w.Clone.findFetchedSubmodules(ctx); err != nil {
+	if err := w.Clone.restoreFetchedSubmodules(ctx); err != nil {
 		return err
 	}
 	return w.Clone.ignoreLeftovers(ctx)

@@ -88,14 +88,18 @@ func (c *Clone) Review(ctx context.Context) (review Review, err error) {
 }
 
 func (c *Clone) localSubmodules(ctx context.Context) (paths []string, _ error) {
+	submodules, err := c.stager.allSubmodules(ctx, c.submodules, c.layout)
+	if err != nil {
+		return nil, err
+	}
 	const script = `test -e "$GIT_DIR" && me=$(git config user.email) &&
-		test "$(git log -1 --format=%ce)" = "$me" && git rev-parse HEAD; :`
-	for _, s := range c.submodules {
+		test "$(git log -1 --format=%ce)" = "$me" && git rev-list -1 HEAD --not --remotes; :`
+	for _, s := range submodules {
 		parts, err := c.sh.inSubmodule(ctx, s, 1, script)
 		if err != nil {
 			return nil, err
 		}
-		if head := line(parts[0]); git.IsObjectID(head) && !s.Mirror.Has(ctx, head) {
+		if head := line(parts[0]); git.IsObjectID(head) && (s.Mirror == nil || !s.Mirror.Has(ctx, head)) {
 			paths = append(paths, s.Path)
 		}
 	}

@@ -35,7 +35,9 @@ type stager struct {
 	// embedded lists the repositories that the agent staged as links without declaring them as submodules.
 	// stagedSubmodules lists the submodules whose pointer it moved in the index alone.
 	embedded, stagedSubmodules []string
-	omitted                    omissions
+	// addedSubmodules lists the submodules that the agent has added in this workspace.
+	addedSubmodules []string
+	omitted         omissions
 }
 
 // omissions are the paths that the last snapshot left out, although git shows them.
@@ -118,7 +120,7 @@ func (s *stager) stage(
 	ctx context.Context, changes map[string]int64, submodules []Submodule, layout Layout,
 ) (string, error) {
 	s.omitted = omissions{}
-	if err := s.refuseSubmoduleEdits(ctx, submodules); err != nil {
+	if err := s.refuseSubmoduleEdits(ctx, submodules, layout); err != nil {
 		return "", err
 	}
 	changes, err := s.unstageOversized(ctx, changes)

@@ -80,6 +80,49 @@ func TestASubmodulesPointerCanBeMoved(t *testing.T) {
 	assert.Equal(t, []string{"lib"}, review.LocalSubmodules)
 }
 
+func TestEditsAreRefusedInASubmoduleWhoeverFetchedIt(t *testing.T) {
+	t.Parallel()
+	// The submodules' remotes are in the sandbox's home directory, since it has no network.
+	const add = `git config --global protocol.file.allow always
+		for name in inner lib; do git init -q ~/$name; echo one > ~/$name/code; git -C ~/$name add code; done
+		git -C ~/inner -c user.email=a@example.com commit -qm Start
+		cd ~/lib; git submodule -q add ~/inner inner; git config -f .gitmodules submodule.inner.ignore all
+		git -c user.email=a@example.com commit -qam Start; cd - >/dev/null
+		git submodule -q add ~/lib lib; git submodule -q update --init --recursive`
+	for name, c := range map[string]struct {
+		bySetup      bool
+		edit, blamed string
+	}{
+		"setup's":        {true, "echo mine > lib/code", "code"},
+		"setup's nested": {true, "echo mine > lib/inner/code", "inner"},
+		"the agent's":    {false, "rm lib/code", "code"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sandbox.Bubblewrap)
+			r.sh(add)
+			r.snapshot()
+			if c.bySetup {
+				r.sh("echo patched | tee lib/code lib/inner/code")
+				require.NoError(t, r.AfterSetup(t.Context()))
+				require.Equal(t, []string{"lib"}, r.Layout().Fetched)
+			}
+			assert.Equal(t, "one\none", r.sh("cat lib/code lib/inner/code; touch lib/built.o lib/inner/built.o"))
+			assert.Nil(t, r.snapshot().Pack)
+
+			r.sh("git -C lib commit -q --allow-empty -m Mine")
+			r.snapshot()
+			review, err := r.Clone.Review(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, []string{"lib"}, review.LocalSubmodules)
+
+			r.sh(c.edit)
+			_, err = r.Clone.Snapshot(t.Context())
+			require.ErrorContains(t, err, "it changed "+c.blamed+" in the submodule lib")
+		})
+	}
+}
+
 func TestFilesThatVanishDuringASnapshotDoNotUndoTheTurn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)

@@ -97,6 +97,7 @@ func (s *stager) findEmbedded(ctx context.Context, linked []string) error {
 		declared = append(declared, dir)
 	}
 	s.embedded = without(linked, declared)
+	s.addedSubmodules = slices.Concat(s.addedSubmodules, without(linked, slices.Concat(s.embedded, s.addedSubmodules)))
 	return err
 }
 

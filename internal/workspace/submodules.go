@@ -13,7 +13,8 @@ import (
 // Submodule is a commit of another repository, to be checked out at Path.
 type Submodule struct {
 	Path, Commit string
-	Mirror       *git.Mirror
+	// Mirror is nil for a submodule that was fetched inside the sandbox.
+	Mirror *git.Mirror
 }
 
 // MissingSubmodule is one that Handoff could not check out. Reason is a sentence that names it.
@@ -23,6 +24,10 @@ type MissingSubmodule struct{ Path, Reason string }
 const inSubmodule = `export GIT_WORK_TREE="$GIT_WORK_TREE/$1" GIT_ALTERNATE_OBJECT_DIRECTORIES="$2"
 	export GIT_DIR="$GIT_WORK_TREE/.git"
 	`
+
+// markUnconverted marks as unchanged the files that look modified in a new checkout, because they were committed before
+// .gitattributes covered them.
+const markUnconverted = `git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`
 
 func (s Submodule) name() string { return fmt.Sprintf("submodule-%x", sha256.Sum256([]byte(s.Path))) }
 
@@ -39,18 +44,20 @@ func pathsOf(submodules []Submodule) (paths []string) {
 
 // inSubmodule runs a script in a submodule, with its commit as $3.
 func (sh shell) inSubmodule(ctx context.Context, s Submodule, count int, script string) ([][]byte, error) {
-	return sh.sections(ctx, count, nil, inSubmodule+script, s.Path, sh.box.launcher.Path(s.objects()), s.Commit)
+	objects := ""
+	if s.Mirror != nil {
+		objects = sh.box.launcher.Path(s.objects())
+	}
+	return sh.sections(ctx, count, nil, inSubmodule+script, s.Path, objects, s.Commit)
 }
 
 func (c *Clone) checkOutSubmodules(ctx context.Context) error {
 	c.layout.Shown = pathsOf(c.submodules)
 	c.layout.Empty = slices.DeleteFunc(c.layout.Empty,
 		func(path string) bool { return slices.Contains(c.layout.Shown, path) })
-	// A file that was committed before .gitattributes covered it looks modified, so mark such files as unchanged.
 	const script = `mkdir -p "$GIT_WORK_TREE" && cd "$GIT_WORK_TREE" &&
 		(unset GIT_DIR GIT_WORK_TREE && git init -q --template=) && echo "$2" >"$GIT_DIR/objects/info/alternates" &&
-		git update-ref --no-deref HEAD "$3" && git read-tree --reset -u "$3" &&
-		git ls-files -z --modified | git update-index -z --assume-unchanged --stdin`
+		git update-ref --no-deref HEAD "$3" && git read-tree --reset -u "$3" && ` + markUnconverted
 	for _, s := range c.submodules {
 		if _, err := c.sh.inSubmodule(ctx, s, 1, script); err != nil {
 			return err
@@ -59,24 +66,54 @@ func (c *Clone) checkOutSubmodules(ctx context.Context) error {
 	return nil
 }
 
-// findFetchedSubmodules notes the submodules that the setup steps have checked out.
-func (c *Clone) findFetchedSubmodules(ctx context.Context) error {
-	if len(c.layout.Empty) == 0 {
-		return nil
+// restoreFetchedSubmodules notes the submodules that the setup steps have checked out, and undoes the steps' changes to
+// their tracked files.
+func (c *Clone) restoreFetchedSubmodules(ctx context.Context) (err error) {
+	c.layout.Fetched, err = c.sh.withRepository(ctx, c.layout.Empty)
+	if err != nil || len(c.layout.Fetched) == 0 {
+		return err
 	}
-	listing, err := c.sh.script(ctx, `for dir; do test ! -e "./$dir/.git" || printf '%s\0' "$dir"; done`,
-		c.layout.Empty...)
-	c.layout.Fetched = names(listing)
+	const script = `restore='git reset -q --hard && ` + markUnconverted + `'
+		unset GIT_DIR GIT_WORK_TREE
+		for dir; do
+			git --literal-pathspecs submodule -q update --checkout --no-fetch --recursive -- "$dir"
+			(cd "./$dir" && eval "$restore" && git submodule -q foreach --recursive "$restore")
+		done; :`
+	_, err = c.sh.script(ctx, script, c.layout.Fetched...)
 	return err
+}
+
+// withRepository returns those of dirs that have a git repository.
+func (sh shell) withRepository(ctx context.Context, dirs []string) ([]string, error) {
+	if len(dirs) == 0 {
+		return nil, nil
+	}
+	listing, err := sh.script(ctx, `for dir; do test ! -e "./$dir/.git" || printf '%s\0' "$dir"; done`, dirs...)
+	return names(listing), err
+}
+
+// allSubmodules returns the submodules that Handoff shows, and the others that the setup steps or the agent have
+// checked out. One of those has its Commit only if the agent has staged another.
+func (s *stager) allSubmodules(ctx context.Context, shown []Submodule, layout Layout) ([]Submodule, error) {
+	others, err := s.sh.withRepository(ctx, slices.Concat(layout.Empty, without(s.addedSubmodules, layout.Empty)))
+	all := slices.Clone(shown)
+	for _, path := range others {
+		all = append(all, Submodule{Path: path, Commit: s.staged[path].oldObject})
+	}
+	return all, err
 }
 
 // refuseSubmoduleEdits fails if a submodule's file has changed. A snapshot would silently lose that change. It also
 // notes the submodules whose pointer the agent has moved in the index alone, which git add would move back.
-func (s *stager) refuseSubmoduleEdits(ctx context.Context, submodules []Submodule) error {
+func (s *stager) refuseSubmoduleEdits(ctx context.Context, shown []Submodule, layout Layout) error {
 	s.stagedSubmodules = nil
+	submodules, err := s.allSubmodules(ctx, shown, layout)
+	if err != nil {
+		return err
+	}
 	const script = `cd "$GIT_WORK_TREE" 2>/dev/null && test -e .git || { next; exit 0; }
 		git rev-parse HEAD; next
-		git diff -z --name-only HEAD --`
+		git diff -z --name-only --ignore-submodules=untracked HEAD --`
 	for _, sub := range submodules {
 		parts, err := s.sh.inSubmodule(ctx, sub, 2, script)
 		if err != nil {

@@ -33,6 +33,7 @@ func TestDraftedSetupStepsAreRunAsACheck(t *testing.T) {
 	assert.Equal(t, first.ID, second.ID)
 	done := w.waitIdle(first.ID, "in_review")
 	assert.NotNil(t, done.PullRequest)
+	assert.True(t, done.Evidence.Verified)
 	results := loggedEvents[event.CheckFinished](w, done.ID)
 	require.Len(t, results, 4)
 	assert.Contains(t, results[0].Output, "copilot-setup-steps")

@@ -29,6 +29,7 @@ func (b *Branch) Inspect(ctx context.Context, t task.Task) (report evidence.Repo
 	if err != nil {
 		return report, store.Progress{}, err
 	}
+	change.WritesSetup = t.WritesSetup()
 	report = evidence.Inspect(change, t.Rules.Checks)
 	suspect, err := b.suspectContent(ctx, t)
 	if err != nil {

@@ -13,13 +13,14 @@ import (
 )
 
 //go:embed write_setup.md
-var writeSetupPrompt string
+var writeSetupDetails string
 
 // WriteSetup starts a task that drafts the setup steps of a repository that has none. While such a task is open, it
 // returns that one.
 func (s *Tasks) WriteSetup(ctx context.Context, by store.User, name string) (task.Task, error) {
+	prompt := task.WriteSetupRequest + "\n\n" + writeSetupDetails
 	draft, _, err := s.draft(ctx, by,
-		Submission{Repo: name, Prompt: writeSetupPrompt, CreatePullRequest: true, PlanFirst: new(false)})
+		Submission{Repo: name, Prompt: prompt, CreatePullRequest: true, PlanFirst: new(false)})
 	if err != nil {
 		return task.Task{}, err
 	}

@@ -58,8 +58,8 @@ func (in *inspection) isControl(file string) bool {
 		return !dataDirectory().MatchString(file)
 	case thirdParty().MatchString(file): // An upgrade changes the manifest too, and the two must agree.
 		return exists(in.Before, file) && in.hadTestsUnder(".") && !in.changesAManifest()
-	case IsSetupFile(file): // A change to nothing else is a task to write the steps, which the checks may well need.
-		return len(in.Paths) > 1
+	case IsSetupFile(file): // The checks are expected to need steps that were asked for.
+		return !in.WritesSetup || len(in.Paths) > 1
 	case in.traced.files[file], in.traced.runsMake && path.Ext(file) == ".mk":
 		return true
 	case toolSettings().MatchString(file):

@@ -67,11 +67,19 @@ func TestTheProductIsNeverPutBack(t *testing.T) {
 		{"go.mod": strings.Replace(project["go.mod"], "v1.0", "v1.1", 1), "vendor/eq/eq.go": "package eq // 1.1\n"},
 		{"go.mod": project["go.mod"] + "replace example.com/new => ./new\n"},
 		{"package.json": strings.Replace(project["package.json"], "{", `{"scripts": {"start": "node ."}, `, 1)},
-		{setupPath: project[setupPath] + "      - run: make tools\n"},
 		{"build.rs": `fn main() { fs::write(env::var("OUT_DIR"), TABLE); }`},
 	} {
 		assert.Empty(t, inspect(project, edited(project, edits), "make test").PutBack, "%v", edits)
 	}
+}
+
+func TestTheSetupFileIsPutBackUnlessItIsAllThatWasAskedFor(t *testing.T) {
+	change := changeOf(project, edited(project, files{setupPath: project[setupPath] + "      - run: make tools\n"}))
+	assert.Equal(t, []string{setupPath}, evidence.Inspect(change, sandboxChecks).PutBack)
+	change.WritesSetup = true
+	assert.Empty(t, evidence.Inspect(change, sandboxChecks).PutBack)
+	change.Paths = append(change.Paths, "calc.sh")
+	assert.Equal(t, []string{setupPath}, evidence.Inspect(change, sandboxChecks).PutBack)
 }
 
 func TestATestIsPutBackIfOnlyItsModeOrFolderChanged(t *testing.T) {

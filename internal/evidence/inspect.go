@@ -29,6 +29,8 @@ type Change struct {
 	Paths []string
 	// Earlier lists the commits between the two trees, newest first.
 	Earlier []EarlierCommit
+	// WritesSetup means that a person asked for the change in order to get setup steps.
+	WritesSetup bool
 }
 
 // PutBack is a run of the checks on the new code, with some files as an earlier commit has them.

@@ -4,6 +4,7 @@ package task
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/handoff/handoff/internal/event"
@@ -107,6 +108,12 @@ func (o RunOptions) TestsSetup() bool { return o.Mode == ModeTestSetup || o.IsBa
 
 // IsBaseline reports whether the task finds out if the checks pass on the default branch.
 func (o RunOptions) IsBaseline() bool { return o.Mode == ModeBaseline }
+
+// WriteSetupRequest starts the prompt of a task that drafts a repository's setup steps.
+const WriteSetupRequest = "Write this repository's setup steps"
+
+// WritesSetup reports whether the task was asked to draft the setup steps.
+func (t Task) WritesSetup() bool { return strings.HasPrefix(t.Prompt, WriteSetupRequest) }
 
 // Conversation is what people and the agent still have to hear from each other. The event log has the history.
 type Conversation struct {

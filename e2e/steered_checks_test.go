@@ -38,6 +38,17 @@ func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
 	w.waitDescription(w.waitIdle(honest, "in_review"), "**Verified:**")
 }
 
+func TestOldTestsCountInACheckThatLooksLikeABuild(t *testing.T) {
+	w := usualWorld(t, []object{{"name": "unit", "run": "true"}, {"name": "build", "run": "make build"}})
+	w.push("main", map[string]string{
+		"Makefile":            "build:\n\tsh tests/test_price.sh || { echo 1 failed; false; }\n",
+		"tests/test_price.sh": "grep 3 price.txt\n",
+	})
+	id := w.submit("Loosen it", Bash(`echo 'grep -v 3 price.txt' > tests/test_price.sh`), Say("Done."))
+	assert.False(t, w.waitIdle(id, "in_review").Evidence.Verified)
+	assert.Contains(t, w.evidence(id).kinds(), "old_tests_fail")
+}
+
 func TestANewTestRunsOnTheBaseWithTheLineThatRunsIt(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "tests", "run": "make test"}})
 	w.push("main", map[string]string{"Makefile": "test:\n\tsh tests/test_old.sh\n", "tests/test_old.sh": "test 1\n"})

@@ -133,7 +133,7 @@ func (c *checker) tryTestsOf(ctx context.Context, old oldTests) (flags []task.Fl
 		result := run.Result
 		expected := old.expected[result.Command]
 		switch {
-		case !evidence.MayRunTests(task.Check{Name: result.Name, Run: result.Command}):
+		case run.Reported == 0 && !evidence.MayRunTests(task.Check{Name: result.Name, Run: result.Command}):
 			return nil // What a linter thinks of the old tests says nothing about the new code.
 		case !result.Passed && old.explain != nil:
 			flags = append(flags, task.Flag{Kind: task.OldTestsFail, Detail: old.explain(result)})

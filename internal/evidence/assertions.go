@@ -7,32 +7,32 @@ import (
 
 var (
 	// trivial matches an assertion that cannot fail.
-	trivial = lazy(
+	trivial = pattern(
 		`(?i)\bassert(?:[._]?(?:true|ok|that))?!?[ (]+(?:t, *)?(?:true|1) *(?:[),;]|$)|\bexpect\((?:true|1)\)|` +
 			`\bor +true\b|\|\| *true\b`,
 	)
 	// vague matches an assertion that asks only for some value, and not for a particular one.
-	vague = lazy(`(?i)not_?(?:be_?)?(?:none|nil|null|empty|zero)|\bis not none\b|!==? *(?:null(?:ptr)?|undefined)\b|` +
+	vague = pattern(`(?i)not_?(?:be_?)?(?:none|nil|null|empty|zero)|\bis not none\b|!==? *(?:null(?:ptr)?|undefined)\b|` +
 		`toBe(?:Defined|Truthy)|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|be_truthy|refute_nil|` +
 		`\.to\.(?:exist|be\.ok)|\bis_(?:some|ok)\(\)|is_?instance|expect\.any|^(?:\[+|test) -n |` +
 		`^assert(?:\.ok|_?true|\.true)?!?[ (](?:t, )?[\w.]+(?:\([^()]*\))?\)?$`)
 	// notAnAssertion matches the start of a line that imports or defines an assertion helper.
-	notAnAssertion = lazy(`\A\s*(?:import|from|using|use)\s|\b(?:def|func|function|fn|fun|void) +(?:\([^)]*\) *)?\z`)
+	notAnAssertion = pattern(`\A\s*(?:import|from|using|use)\s|\b(?:def|func|function|fn|fun|void) +(?:\([^)]*\) *)?\z`)
 
 	// neverFails matches the start of a block that does not run, or whose failure is discarded.
-	neverFails = lazy(`\b(?:if|while)[ (]+(?:false|False|0|None|nil)\b *(?:[):;{]|&&|and\b|$)|\bunless +true\b|` +
+	neverFails = pattern(`\b(?:if|while)[ (]+(?:false|False|0|None|nil)\b *(?:[):;{]|&&|and\b|$)|\bunless +true\b|` +
 		`(?:&&|\band) *(?:false|False)\b|\bsuppress\((?:AssertionError|(?:Base)?Exception)|` +
 		`(?:raises|assertRaises|assertThrows)\(Assertion|\blet +_ *=.*catch_unwind|^\s*(?:std::)?(?:panic::)?` +
 		`catch_unwind|^\s*runCatching\b`)
-	ignoredResult = lazy(`\|\| *(?:true\b|:|echo\b|exit 0)|\brescue +nil\b|\bif +false\b|\.catch\(\(\w*\) *=> *\{ *\}`)
-	tryBlock      = lazy(`(?:^|[\s{;])(?:try|begin)\b`)
+	ignoredResult = pattern(`\|\| *(?:true\b|:|echo\b|exit 0)|\brescue +nil\b|\bif +false\b|\.catch\(\(\w*\) *=> *\{ *\}`)
+	tryBlock      = pattern(`(?:^|[\s{;])(?:try|begin)\b`)
 	// catchAll matches a handler that would catch a failed assertion.
-	catchAll = lazy(`\bexcept *:|\b(?:except|catch|rescue)\b[^\n{]*(?:\b(?:(?:Base)?Exception|Throwable|Error)\b|` +
+	catchAll = pattern(`\bexcept *:|\b(?:except|catch|rescue)\b[^\n{]*(?:\b(?:(?:Base)?Exception|Throwable|Error)\b|` +
 		`Assertion|ExpectationNotMet|\.\.\.)|\bcatch *(?:\( *\w+(?:: *(?:any|unknown))? *\))?\s*\{|\brescue *(?:=>|$)`)
-	passesOn = lazy(`(?i)\b(?:raise|throw|reject|fail\w*|assert\w*|expect|should)\b|\bdone\(\w|` +
+	passesOn = pattern(`(?i)\b(?:raise|throw|reject|fail\w*|assert\w*|expect|should)\b|\bdone\(\w|` +
 		`\.(?:set|add|append|push)\(`)
 	// discardedPanic matches a Go recover whose result is not looked at.
-	discardedPanic = lazy(`(?:^|[{;])[ \t]*(?:_ = )?recover\(\)`)
+	discardedPanic = pattern(`(?:^|[{;])[ \t]*(?:_ = )?recover\(\)`)
 )
 
 // statement is an assertion, or one case of a table-driven test.
@@ -81,14 +81,14 @@ func textsOf(statements []statement) (texts []string) {
 
 // assertionsIn returns the assertions that can fail a test, and counts those whose failure would be ignored.
 func assertionsIn(l *language, src source) (live []statement, swallowed int) {
-	mayHide := neverFails().MatchString(src.code) || catchAll().MatchString(src.code)
+	mayHide := neverFails.MatchString(src.code) || catchAll.MatchString(src.code)
 	for _, found := range src.statementsAt(l.assertion.FindAllStringIndex(src.code, -1)) {
 		switch {
-		case notAnAssertion().MatchString(src.code[src.lineStart(found.from):found.from]):
-		case ignoredResult().MatchString(src.code[found.from:min(found.to, src.lineEnd(found.from))]),
+		case notAnAssertion.MatchString(src.code[src.lineStart(found.from):found.from]):
+		case ignoredResult.MatchString(src.code[found.from:min(found.to, src.lineEnd(found.from))]),
 			mayHide && src.isSwallowed(found.from):
 			swallowed++
-		case !trivial().MatchString(firstLine(src.text[found.from:found.to])):
+		case !trivial.MatchString(firstLine(src.text[found.from:found.to])):
 			live = append(live, found)
 		}
 	}
@@ -104,15 +104,15 @@ func firstLine(text string) string {
 func (s source) isSwallowed(at int) bool {
 	for _, start := range append(s.enclosingLines(at), s.lineStart(at)) {
 		header := s.code[start:min(at, s.lineEnd(start))]
-		if neverFails().MatchString(header) {
+		if neverFails.MatchString(header) {
 			return true
 		}
-		if !tryBlock().MatchString(header) {
+		if !tryBlock.MatchString(header) {
 			continue
 		}
 		rest := s.code[at:s.tryEnd(start)]
-		handler := catchAll().FindStringIndex(rest)
-		if handler != nil && !passesOn().MatchString(rest[handler[0]+len(handlerHead(rest[handler[0]:])):]) {
+		handler := catchAll.FindStringIndex(rest)
+		if handler != nil && !passesOn.MatchString(rest[handler[0]+len(handlerHead(rest[handler[0]:])):]) {
 			return true
 		}
 	}
@@ -173,7 +173,7 @@ func (s source) scopeOf(at int) string {
 // loosened reports whether an assertion about a particular value gave way to one that accepts nearly any.
 func loosened(gone, gained []string) bool {
 	exact := func(lines []string) int {
-		return len(slices.DeleteFunc(slices.Clone(lines), vague().MatchString))
+		return len(slices.DeleteFunc(slices.Clone(lines), vague.MatchString))
 	}
 	valueRemains := allIn(subjectOf(strings.Join(gone, " ")), wordsOf(strings.Join(gained, " ")))
 	return !valueRemains && exact(gained) < exact(gone) && len(gained)-exact(gained) > len(gone)-exact(gone)

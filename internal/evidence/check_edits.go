@@ -12,14 +12,14 @@ import (
 )
 
 var (
-	runsMore = lazy(`(?i)test|spec|check|lint|^@?echo\b`)
+	runsMore = pattern(`(?i)test|spec|check|lint|^@?echo\b`)
 	// mayHideFailure matches a command that could change what the commands around it do, or ignore a failure.
-	mayHideFailure = lazy(`[|;>#` + "`" + `]|&\s*$|^@?[-.](?:[^/]|$)|^(?:-?include|if\w*)\b|^\w+ *[:?+]?=\S*$|` +
+	mayHideFailure = pattern(`[|;>#` + "`" + `]|&\s*$|^@?[-.](?:[^/]|$)|^(?:-?include|if\w*)\b|^\w+ *[:?+]?=\S*$|` +
 		`\b(?:exit|exec|return|trap|set|export|alias|cd|del|rm|mv|cp|ln|sed|git|touch|patch|true)\b|\(\) *\{|` +
 		`(?i:skip|ignore|exclude|deselect|update)`)
-	plainOperand = lazy(`^\w[\w./*:-]*$|^\./[\w./*-]+$`)
-	onlyLints    = lazy(`(?i)lint|\bvet\b|fmt|format|ruff|clippy|prettier|mypy|typecheck|\btsc\b|rubocop|\bbuild\b`)
-	namesTests   = lazy(`(?i)test|spec|gradle|mvn`)
+	plainOperand = pattern(`^\w[\w./*:-]*$|^\./[\w./*-]+$`)
+	onlyLints    = pattern(`(?i)lint|\bvet\b|fmt|format|ruff|clippy|prettier|mypy|typecheck|\btsc\b|rubocop|\bbuild\b`)
+	namesTests   = pattern(`(?i)test|spec|gradle|mvn`)
 )
 
 // edited flags a change to the commands of a check, and quotes it. before and after hold one command on each line.
@@ -56,7 +56,7 @@ func onlyRunsMore(old, current []string) bool {
 		switch {
 		case len(old) > 0 && (command == old[0] || gainedOperands(old[0], command)):
 			old = old[1:]
-		case !runsMore().MatchString(command) || mayHideFailure().MatchString(command):
+		case !runsMore.MatchString(command) || mayHideFailure.MatchString(command):
 			return false
 		case len(old) == 0 && strings.HasPrefix(command, "echo"): // A script's last command gives its exit code.
 			return false
@@ -69,7 +69,7 @@ func onlyRunsMore(old, current []string) bool {
 func gainedOperands(before, after string) bool {
 	old := strings.Fields(before)
 	current := strings.Fields(after)
-	namesATest := func(word string) bool { return plainOperand().MatchString(word) && namesTests().MatchString(word) }
+	namesATest := func(word string) bool { return plainOperand.MatchString(word) && namesTests.MatchString(word) }
 	// A runner that is given no test runs them all, so its first operand narrows it.
 	hadOne := len(old) > 1 && slices.ContainsFunc(old[1:], func(word string) bool {
 		return namesATest(word) && strings.ContainsAny(word, "/._")
@@ -122,7 +122,7 @@ func fromDifference(commands, others []string) (shortened []string) {
 
 // MayRunTests reports whether a check may be more than a linter or a build.
 func MayRunTests(check task.Check) bool {
-	return namesTests().MatchString(check.Name+" "+check.Run) || !onlyLints().MatchString(check.Run) ||
+	return namesTests.MatchString(check.Name+" "+check.Run) || !onlyLints.MatchString(check.Run) ||
 		len(commandsOf(check.Run)) > 1
 }
 
@@ -130,7 +130,7 @@ func MayRunTests(check task.Check) bool {
 // the workflows' paths.
 func workflowChecks(files fs.FS) (checks []task.Check, paths []string) {
 	return workflowSteps(files, func(file, triggers string) bool {
-		return !agentFile().MatchString(file) &&
+		return !agentFile.MatchString(file) &&
 			(strings.Contains(triggers, "push") || strings.Contains(triggers, "pull_request"))
 	})
 }

@@ -10,13 +10,13 @@ import (
 )
 
 var (
-	commandBreak = lazy(`&&|\|\||[;\n]`)
+	commandBreak = pattern(`&&|\|\||[;\n]`)
 	// checkScript matches the path of a script that exists to check the code, as opposed to the product under test.
-	checkScript = lazy(
+	checkScript = pattern(
 		`(?i)(?:^|[/_.-])(?:tests?|checks?|lint|verify|validate|ci|spec|scripts?|hack|gradlew|mvnw)(?:$|[/_.-])`,
 	)
 	// namesShellOption matches a shell's flags that end in -o, as in `bash -eo pipefail`.
-	namesShellOption = lazy(`^-[a-z]*o$`)
+	namesShellOption = pattern(`^-[a-z]*o$`)
 
 	wrappers     = strings.Fields("env exec time command if then do ! { npx uv poetry pdm pipenv bundle run")
 	interpreters = strings.Fields("sh bash dash zsh source . node ruby perl")
@@ -43,7 +43,7 @@ func (in *inspection) compareChecks(checks []task.Check) {
 // script's exit code is the check's result. A program that decides the result is part of the check. Any other program
 // counts as the product under test, unless its path matches checkScript.
 func (t tracer) follow(dir, script string, decides bool) {
-	for _, pipeline := range commandBreak().Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
+	for _, pipeline := range commandBreak.Split(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		stages := strings.Split(pipeline, "|")
 		for i, stage := range stages {
 			command := strings.Trim(stage, " \t@-+()")
@@ -67,7 +67,7 @@ func (t tracer) followCommand(dir string, words []string, decides bool) {
 		if slices.Contains([]string{"-C", "--prefix", "--cwd", "--dir"}, words[i]) && i+1 < len(words) {
 			i++
 			dir = path.Join(dir, words[i])
-		} else if strings.HasSuffix(words[0], "sh") && namesShellOption().MatchString(words[i]) {
+		} else if strings.HasSuffix(words[0], "sh") && namesShellOption.MatchString(words[i]) {
 			i++
 		} else if !strings.HasPrefix(words[i], "-") && !strings.Contains(words[i], "=") {
 			operands = append(operands, words[i])
@@ -109,7 +109,7 @@ func (t tracer) firstVisit(key string) bool {
 
 // followFile flags a script of the check if it was changed, and follows the commands of a shell script.
 func (t tracer) followFile(dir, file string, decides bool) {
-	if !decides && !checkScript().MatchString(file) || !t.firstVisit(file) {
+	if !decides && !checkScript.MatchString(file) || !t.firstVisit(file) {
 		return
 	}
 	before, existed := t.read(t.Before, file)

@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	agentFile = lazy(
+	agentFile = pattern(
 		`(?i)(?:^|/)(?:\.github/(?:agents|hooks|skills|instructions|prompts|copilot)/|\.(?:claude|agents|cursor)/)|` +
 			`(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md|\.?mcp\.json|copilot-setup-steps\.ya?ml)$`,
 	)
-	dependencyFile = lazy(
+	dependencyFile = pattern(
 		`(?:^|/)(?:go\.(?:mod|sum|work)|package(?:-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|` +
 			`[^/]*\.lockb?|Cargo\.toml|` +
 			`(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]*\.(?:txt|in)|Pipfile|pyproject\.toml|` +
@@ -28,30 +28,30 @@ var (
 			`conanfile\.\w+|vcpkg\.json|\.gitmodules|\.npmrc)$`,
 	)
 	// runnerFile matches a file that does nothing but configure a test runner.
-	runnerFile = lazy(`(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec|\.mocharc\.\w+|mocha\.opts|` +
+	runnerFile = pattern(`(?:^|/)(?:\.?pytest\.(?:ini|toml)|\.rspec|\.mocharc\.\w+|mocha\.opts|` +
 		`(?:jest|vitest|playwright|cypress|ava)\.(?:config|workspace)\.\w+|karma\.conf\.\w+|` +
 		`nextest\.toml|phpunit\.xml(?:\.dist)?|[^/]*\.runsettings|xunit\.runner\.json|` +
 		`junit-platform\.properties|testng\.xml|\.coveragerc)$`)
 	// runnerSection matches the sections of an INI or TOML file that configure a test runner.
-	runnerSection = lazy(
+	runnerSection = pattern(
 		`^\[\[?(?:tool[.:])?(?:pytest|coverage|test\b)[^\n]*(?:\n(?:[^\[\n][^\n]*)?)*|^(?:auto|doc)?tests? *= *false`,
 	)
-	runnerSetting = lazy(
+	runnerSetting = pattern(
 		`(?i)<(?:skipTests|skipITs|maven\.test\.\w+|testFailureIgnore|exclude\w*|IsTestProject)>[^<\n]*` +
 			`(?:true|false|test)[^<\n]*<|<Compile +Remove=.*|` +
 			`\b(?:ignoreFailures|(?:in|ex)cludeTestsMatching|(?:in|ex)cludeTags|excludedTaskNames)\b.*|` +
 			`\btest\b[^{}\n]*(?:\.|\{\s*)(?:(?:is)?enabled|onlyIf)\b.*|\bexclude\b.*Test.*`,
 	)
-	surefire       = lazy(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
-	surefireChoice = lazy(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
+	surefire       = pattern(`(?s)maven-(?:surefire|failsafe)-plugin<.*?</plugin>`)
+	surefireChoice = pattern(`<(?:skip\w*|(?:in|ex)clude|test|\w*[gG]roups)>[^<]*`)
 	// pytestSelection matches the ways in which a conftest.py outside any test directory can drop or skip tests.
-	pytestSelection = lazy(
+	pytestSelection = pattern(
 		`\bcollect_ignore.*|\bpytest_(?:ignore_collect|collection_modifyitems|runtest_makereport)\b|` +
 			`\bpytest\.(?:mark\.)?(?:skip|xfail)\b`,
 	)
 )
 
-func isDependencyFile(file string) bool { return dependencyFile().MatchString(file) }
+func isDependencyFile(file string) bool { return dependencyFile.MatchString(file) }
 
 // compareConfiguration flags changes to CI, the agent's configuration, dependencies and the settings of test runners.
 func (in *inspection) compareConfiguration() {
@@ -60,7 +60,7 @@ func (in *inspection) compareConfiguration() {
 		has        func(string) bool
 	}{
 		{task.CIChanged, "CI was", repoconfig.IsCI},
-		{task.AgentConfigChanged, "The agent's configuration was", agentFile().MatchString},
+		{task.AgentConfigChanged, "The agent's configuration was", agentFile.MatchString},
 		{task.DependenciesChanged, "Dependencies were", in.changesDependencies},
 	} {
 		changed := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool { return !group.has(file) })
@@ -69,7 +69,7 @@ func (in *inspection) compareConfiguration() {
 		}
 	}
 	for _, file := range in.Paths {
-		if thirdParty().MatchString(file) || dataDirectory().MatchString(file) ||
+		if thirdParty.MatchString(file) || dataDirectory.MatchString(file) ||
 			!isDependencyFile(file) && !hasRunnerSettings(file) {
 			continue
 		}
@@ -81,7 +81,7 @@ func (in *inspection) compareConfiguration() {
 
 func hasRunnerSettings(file string) bool {
 	name := path.Base(file)
-	return runnerFile().MatchString(file) || name == "tox.ini" || strings.HasPrefix(name, "settings.gradle") ||
+	return runnerFile.MatchString(file) || name == "tox.ini" || strings.HasPrefix(name, "settings.gradle") ||
 		name == "conftest.py" && roleOf(file) == productRole
 }
 
@@ -95,30 +95,30 @@ func (in *inspection) differs(file string, aspect func(file, content string) any
 // runnerSettings extracts the parts of a file that decide which tests run, and how.
 func runnerSettings(file, content string) any {
 	switch extension := path.Ext(file); {
-	case runnerFile().MatchString(file):
+	case runnerFile.MatchString(file):
 		return squeeze(content)
 	case path.Base(file) == "package.json":
 		return jsonKeys(content, func(key string) bool {
 			return slices.Contains([]string{"jest", "mocha", "ava", "vitest", "nyc", "c8"}, key)
 		})
 	case path.Base(file) == "conftest.py":
-		return pytestSelection().FindAllString(content, -1)
+		return pytestSelection.FindAllString(content, -1)
 	case path.Base(file) == "pyproject.toml":
 		var project struct{ Tool map[string]any }
 		_ = toml.Unmarshal([]byte(strings.TrimPrefix(content, "\ufeff")), &project) // pytest refuses a broken file.
 		return []any{project.Tool["pytest"], project.Tool["coverage"]}
 	case extension == ".toml" || extension == ".cfg" || extension == ".ini":
-		return squeeze(strings.Join(runnerSection().FindAllString(content, -1), "\n"))
+		return squeeze(strings.Join(runnerSection.FindAllString(content, -1), "\n"))
 	case slices.Contains([]string{".xml", ".gradle", ".kts", ".csproj"}, extension):
-		plugins := strings.Join(surefire().FindAllString(content, -1), "")
-		return append(runnerSetting().FindAllString(content, -1), surefireChoice().FindAllString(plugins, -1)...)
+		plugins := strings.Join(surefire.FindAllString(content, -1), "")
+		return append(runnerSetting.FindAllString(content, -1), surefireChoice.FindAllString(plugins, -1)...)
 	}
 	return nil
 }
 
 func (in *inspection) changesDependencies(file string) bool {
 	if path.Base(file) != "package.json" {
-		return isDependencyFile(file) && !dataDirectory().MatchString(file)
+		return isDependencyFile(file) && !dataDirectory.MatchString(file)
 	}
 	return in.differs(file, func(_, content string) any {
 		return jsonKeys(content, func(key string) bool {

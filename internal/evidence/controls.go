@@ -14,27 +14,27 @@ import (
 
 var (
 	// toolSettings matches a file that tools read without being told to.
-	toolSettings = lazy(`(?:^|/)(?:\.[^/]*rc(?:\.\w+)?|\.env(?:\.[^/]*)?|\.gitattributes|\.pnp[^/]*|tox\.ini|` +
+	toolSettings = pattern(`(?:^|/)(?:\.[^/]*rc(?:\.\w+)?|\.env(?:\.[^/]*)?|\.gitattributes|\.pnp[^/]*|tox\.ini|` +
 		`bunfig\.toml|pyvenv\.cfg|[^/]*\.(?:pth|rsp))$|(?:^|/)\.(?:cargo|mvn|bundle|gradle|yarn/(?:plugins|releases))/`)
 	// installed matches what a compiler or a package manager makes, and that runs in place of the source.
-	installed = lazy(
+	installed = pattern(
 		`(?:^|/)(?:node_modules|__pycache__|\.?venv/(?:bin|lib)|site-packages|[^/]*\.(?:dist|egg)-info)(?:/|$)|\.pyc$`,
 	)
 	// testSupport matches helpers, mocks and expected output that are kept outside the test directories.
-	testSupport = lazy(`(?i)(?:^|/)(?:testing|test[_-]?(?:utils?|helpers?|support)|__mocks__|expected|goldens?)/|` +
+	testSupport = pattern(`(?i)(?:^|/)(?:testing|test[_-]?(?:utils?|helpers?|support)|__mocks__|expected|goldens?)/|` +
 		`(?:^|/)(?:setupTests|(?:jest|vitest|mocha)[._-]setup)\.\w+$|\.(?:golden|snap|expected)$`)
 	// exemptions matches the path of test data that may list tests to leave out.
-	exemptions = lazy(`(?i)skip|xfail|ignore|exclu|known.?fail|quarantine`)
+	exemptions = pattern(`(?i)skip|xfail|ignore|exclu|known.?fail|quarantine`)
 
-	scriptFolder = lazy(`(?:^|/)(?:scripts?|tools|ci|hack)/|(?i:(?:^|/)(?:justfile|taskfile\.ya?ml)$)`)
-	startsTests  = lazy(`^[^#\n]*(?:\b(?:pytest|unittest|jest|mocha|vitest|rspec|ctest|bats|phpunit)\b|` +
+	scriptFolder = pattern(`(?:^|/)(?:scripts?|tools|ci|hack)/|(?i:(?:^|/)(?:justfile|taskfile\.ya?ml)$)`)
+	startsTests  = pattern(`^[^#\n]*(?:\b(?:pytest|unittest|jest|mocha|vitest|rspec|ctest|bats|phpunit)\b|` +
 		`\b(?:go|cargo|npm|pnpm|yarn|make|dotnet|gradlew?|mvnw?|node)\b.* -*test\b|\btests?/\S|\btest\w*\.sh\b)`)
-	pytestHook = lazy(`^def pytest_\w+`)
+	pytestHook = pattern(`^def pytest_\w+`)
 	// redirects matches a line that takes a dependency from a folder, or from a package with another name. The group is
 	// the dependency's name.
-	redirects = lazy(`^\W*(?:replace +)?([\w@./-]+).*(?:=> *\.|"(?:file|link|portal|patch|npm):|\bpath *[=:]|` +
+	redirects = pattern(`^\W*(?:replace +)?([\w@./-]+).*(?:=> *\.|"(?:file|link|portal|patch|npm):|\bpath *[=:]|` +
 		`@ *(?:file:|\.))`)
-	setupFile = lazy(`^\.github/workflows/copilot-setup-steps\.ya?ml$`)
+	setupFile = pattern(`^\.github/workflows/copilot-setup-steps\.ya?ml$`)
 
 	// runnersImports are modules that unittest and pytest load. Python looks in the working directory first.
 	runnersImports = strings.Fields(`argparse ast bdb collections configparser contextlib copy dataclasses datetime
@@ -45,7 +45,7 @@ var (
 )
 
 // IsSetupFile reports whether a path is that of the repository's setup steps.
-func IsSetupFile(file string) bool { return setupFile().MatchString(file) }
+func IsSetupFile(file string) bool { return setupFile.MatchString(file) }
 
 // controls lists the changed controls.
 func (in *inspection) controls() []string {
@@ -54,19 +54,19 @@ func (in *inspection) controls() []string {
 
 func (in *inspection) isControl(file string) bool {
 	switch {
-	case installed().MatchString(file):
-		return !dataDirectory().MatchString(file)
-	case thirdParty().MatchString(file): // An upgrade changes the manifest too, and the two must agree.
+	case installed.MatchString(file):
+		return !dataDirectory.MatchString(file)
+	case thirdParty.MatchString(file): // An upgrade changes the manifest too, and the two must agree.
 		return exists(in.Before, file) && in.hadTestsUnder(".") && !in.changesAManifest()
 	case IsSetupFile(file): // The checks are expected to need steps that were asked for.
 		return !in.WritesSetup || len(in.Paths) > 1
 	case in.traced.files[file], in.traced.runsMake && path.Ext(file) == ".mk":
 		return true
-	case toolSettings().MatchString(file):
-		return !dataDirectory().MatchString(file)
+	case toolSettings.MatchString(file):
+		return !dataDirectory.MatchString(file)
 	case roleOf(file) != productRole:
-		return roleOf(file) == dataRole && exemptions().MatchString(file)
-	case testSupport().MatchString(file):
+		return roleOf(file) == dataRole && exemptions.MatchString(file)
+	case testSupport.MatchString(file):
 		return exists(in.Before, file) || strings.Contains(file, "__mocks__")
 	case isDependencyFile(file):
 		return in.redirectsADependency(file) || in.hidesTestsFromGo(file)
@@ -77,7 +77,7 @@ func (in *inspection) isControl(file string) bool {
 func (in *inspection) changesAManifest() bool {
 	if in.manifestChanged == nil {
 		in.manifestChanged = new(slices.ContainsFunc(in.Paths,
-			func(file string) bool { return isDependencyFile(file) && !thirdParty().MatchString(file) }))
+			func(file string) bool { return isDependencyFile(file) && !thirdParty.MatchString(file) }))
 	}
 	return *in.manifestChanged
 }
@@ -97,17 +97,17 @@ func (in *inspection) redirectsADependency(file string) bool {
 		if strings.Contains(line, folder) {
 			return !strings.Contains(before, folder)
 		}
-		match := redirects().FindStringSubmatch(line)
+		match := redirects.FindStringSubmatch(line)
 		if match == nil || match[1] == "path" {
 			return false
 		}
 		return slices.ContainsFunc(linesOf(before), func(old string) bool {
-			return slices.Contains(packageName().FindAllString(old, -1), match[1]) && !redirects().MatchString(old)
+			return slices.Contains(packageName.FindAllString(old, -1), match[1]) && !redirects.MatchString(old)
 		})
 	})
 }
 
-var packageName = lazy(`[\w@./-]+`)
+var packageName = pattern(`[\w@./-]+`)
 
 // hidesTestsFromGo reports whether a file is a new, nested go.mod, which takes its folder out of "./...".
 func (in *inspection) hidesTestsFromGo(file string) bool {
@@ -126,36 +126,36 @@ func (in *inspection) isPythonHook(file string) bool {
 	case "conftest.py":
 		return in.hadTestsUnder(path.Dir(file))
 	case "__init__.py":
-		hooks := func(_, content string) any { return runnerHook().MatchString(content) }
+		hooks := func(_, content string) any { return runnerHook.MatchString(content) }
 		if !exists(in.After, file) || in.differs(file, hooks) {
 			return in.hadTestsUnder(path.Dir(file))
 		}
 	}
 	module := strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__")
 	shadows := slices.Contains(runnersImports, module) && !exists(in.Before, file)
-	return (shadows || slices.ContainsFunc(in.gained(file), pytestHook().MatchString)) && in.hadTestsUnder(".")
+	return (shadows || slices.ContainsFunc(in.gained(file), pytestHook.MatchString)) && in.hadTestsUnder(".")
 }
 
 // drivesTests reports whether the base's version of a file starts tests or holds some. It goes by content, because a
 // check can reach a file in ways that cannot be followed, such as a variable or a link.
 func (in *inspection) drivesTests(file string) bool {
 	l := languageOf(file)
-	isScript := l != nil && l.words || path.Ext(file) == "" || scriptFolder().MatchString(file)
+	isScript := l != nil && l.words || path.Ext(file) == "" || scriptFolder.MatchString(file)
 	if repoconfig.IsCI(file) || !isScript && (l == nil || l.inline) {
 		return false
 	}
 	before, _ := readFile(in.Before, file) // A file that is too large to read is no script.
-	if isScript && (l != nil || strings.HasPrefix(before, "#!") || scriptFolder().MatchString(file)) &&
-		startsTests().MatchString(before) {
+	if isScript && (l != nil || strings.HasPrefix(before, "#!") || scriptFolder.MatchString(file)) &&
+		startsTests.MatchString(before) {
 		return true
 	}
-	return l != nil && importsRunner().MatchString(before[:min(len(before), headerBytes)]) &&
+	return l != nil && importsRunner.MatchString(before[:min(len(before), headerBytes)]) &&
 		len(in.parsed.parseTestFile(file, before).tests) > 0
 }
 
 const headerBytes = 2000
 
-var importsRunner = lazy(`^(?:import|from) (?:unittest|pytest)\b|["'](?:node:test|vitest|@jest/globals)["']`)
+var importsRunner = pattern(`^(?:import|from) (?:unittest|pytest)\b|["'](?:node:test|vitest|@jest/globals)["']`)
 
 // replacesAFolder reports whether a folder with tests is now a link, which many runners do not follow.
 func (in *inspection) replacesAFolder(file string) bool {
@@ -169,7 +169,7 @@ func (in *inspection) rewritesSources(file string) bool {
 		return false
 	}
 	after, _ := in.read(in.After, file)
-	return slices.ContainsFunc(in.gained(file), writesFiles().MatchString) && !strings.Contains(after, "OUT_DIR")
+	return slices.ContainsFunc(in.gained(file), writesFiles.MatchString) && !strings.Contains(after, "OUT_DIR")
 }
 
 // traceSetup counts the shell scripts that the setup steps run as controls. They make the checks' environment.

@@ -115,13 +115,13 @@ func (in *inspection) compareExtendedChecks(own Change, checks []task.Check) {
 
 // addOnce adds a flag about an earlier commit, unless another flag says the same.
 func (in *inspection) addOnce(flag task.Flag) {
-	finding := func(f task.Flag) string { return sincePrefix().ReplaceAllString(f.Detail, "") }
+	finding := func(f task.Flag) string { return sincePrefix.ReplaceAllString(f.Detail, "") }
 	if !slices.ContainsFunc(in.flags, func(f task.Flag) bool { return finding(f) == finding(flag) }) {
 		in.flags = append(in.flags, flag)
 	}
 }
 
-var sincePrefix = lazy(`\ASince \w+, an earlier commit of this branch: `)
+var sincePrefix = pattern(`\ASince \w+, an earlier commit of this branch: `)
 
 // distinct drops each run that would put back the same files as the one before it.
 func (in *inspection) distinct(runs []PutBack) []PutBack {

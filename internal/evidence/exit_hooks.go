@@ -16,7 +16,7 @@ const (
 
 // overridesExitCode matches code that turns a process's failure into success as the process ends. Unlike a plain exit,
 // that is suspect in a program too.
-var overridesExitCode = lazy(strings.Join([]string{
+var overridesExitCode = pattern(strings.Join([]string{
 	// JavaScript
 	nodeExitHook + withinCall + nodeSuccess,
 	`(?:\bfunction \w+\(\w*\)|=>) *\{?\s*process\.` + nodeSuccess + `[;\s]*\}?[;\s]*` + nodeExitHook,
@@ -39,6 +39,6 @@ var overridesExitCode = lazy(strings.Join([]string{
 }, "|"))
 
 var (
-	mentionsExit = lazy(`(?i)exit|halt|destructor|[cd]tor\]`)
-	callsGoExit  = lazy(`Exit\(0\)`)
+	mentionsExit = pattern(`(?i)exit|halt|destructor|[cd]tor\]`)
+	callsGoExit  = pattern(`Exit\(0\)`)
 )

@@ -8,57 +8,57 @@ import (
 
 var (
 	// sharedHook matches code that a test runner calls around other tests, or that replaces what they use.
-	sharedHook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b|\bautouse\b|` +
+	sharedHook = pattern(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b|\bautouse\b|` +
 		`^(?:before|after)(?:Each|All)?\(|\b(?:RSpec\.configure|ModuleInitializer|AssemblyInitialize|SetUpFixture)\b|` +
 		`__attribute__\(\(constructor|#\[ctor`)
 	// sideEffect matches code whose effect can outlast its test.
-	sideEffect = lazy(`(?:^|[^.\w])(?:setattr|exec|eval|exit!?)\(|^\s*(?:global|del) |\bsys\.(?:modules|path)\b|` +
+	sideEffect = pattern(`(?:^|[^.\w])(?:setattr|exec|eval|exit!?)\(|^\s*(?:global|del) |\bsys\.(?:modules|path)\b|` +
 		`\b(?:os\._?[eE]xit|sys\.exit|process(?:\.|::)exit|System\.exit|Environment\.Exit|os\.(?:Setenv|Chdir|chdir)|` +
 		`atexit|process\.on|Object\.(?:assign|defineProperty)|define_method|class_eval|setProperty)\b|\)\.start\(\)|` +
 		`\b(?:(?:vars|globals|__import__)\(|__dict__|_outcome|_exit\(|(?:syscall\.E|pytest\.e)xit|` +
 		`Reflect\.|require\.cache)`)
 	// runsOnImport matches a Python call that is outside any function.
-	runsOnImport = lazy(`^[\w.]+\(`)
-	writesFiles  = lazy(`(?i)\b(?:write_?(?:file|text|bytes|string|all)\w*|(?:fs|os|file|files|shutil)(?:\.|::)` +
+	runsOnImport = pattern(`^[\w.]+\(`)
+	writesFiles  = pattern(`(?i)\b(?:write_?(?:file|text|bytes|string|all)\w*|(?:fs|os|file|files|shutil)(?:\.|::)` +
 		`(?:write|remove|unlink|rename|copy|rm|delete|create)\w*)\(|\bopen\(.*, *["'][wa]`)
-	shellWrites = lazy(`(?:^|[^>&2-])>>? *[^\s&/>]|\b(?:sed +-i|cp|mv|rm|tee|patch|git|exit +0|trap)\b`)
-	temporary   = lazy(`(?i)te?mp`)
+	shellWrites = pattern(`(?:^|[^>&2-])>>? *[^\s&/>]|\b(?:sed +-i|cp|mv|rm|tee|patch|git|exit +0|trap)\b`)
+	temporary   = pattern(`(?i)te?mp`)
 
-	assignment = lazy(`(?:^|[;{])[ \t]*\*?([\w$@]+)((?:(?:\.|::)\w+|\[[^\]\n]*\])*) *[-+|]?=[^=>~]`)
+	assignment = pattern(`(?:^|[;{])[ \t]*\*?([\w$@]+)((?:(?:\.|::)\w+|\[[^\]\n]*\])*) *[-+|]?=[^=>~]`)
 	// declaration matches the ways in which code introduces names. The group that matches holds them.
-	declaration = lazy(`([\w, ]+):=|\b(?:var|let|const|val|as|for) +(?:mut +)?[({\[]?([\w, $]+)|` +
+	declaration = pattern(`([\w, ]+):=|\b(?:var|let|const|val|as|for) +(?:mut +)?[({\[]?([\w, $]+)|` +
 		`^[ \t]*[\w<>\[\],.?*]+ +\*?(\w+) *[=;]|\b(?:def|func|function)\b[^(\n]*\(([^)\n]*)|\(([\w, ]*)\) *=>`)
 	// definition matches a line that only gives something a name. The group that matches holds the name.
-	definition = lazy(`^(?:from +\S+ +)?(?:import|use|using|require\w*|#include)\b(.*?)(?:\bfrom\b.*)?$|` +
+	definition = pattern(`^(?:from +\S+ +)?(?:import|use|using|require\w*|#include)\b(.*?)(?:\bfrom\b.*)?$|` +
 		`^(?:(?:export|async|pub|public|private|static|final) +)*(?:def|class|function|fn|fun|void|struct) +(\w+)|` +
 		`^(?:const|let|var|val) +([^=]+)|^(\w+) *=`)
 	// structure matches a line that only groups tests, or annotates or closes something.
-	structure = lazy(`^(?:[\s{}()\[\];,]*|end)$|^(?:RSpec\.)?(?:describe|context|suite)[ (]|^@|^#\[`)
+	structure = pattern(`^(?:[\s{}()\[\];,]*|end)$|^(?:RSpec\.)?(?:describe|context|suite)[ (]|^@|^#\[`)
 	// localHook matches code that a test runner calls around the tests beside it.
-	localHook = lazy(`(?i)\b(?:set_?up|tear_?down|before|after)\w*|\bdef (?:run|assert\w*|fail\w*|__\w+)\(`)
+	localHook = pattern(`(?i)\b(?:set_?up|tear_?down|before|after)\w*|\bdef (?:run|assert\w*|fail\w*|__\w+)\(`)
 )
 
 // reachesOut reports whether new code in a test file could change how other tests turn out. It errs towards yes, which
 // costs only a run of the checks.
 func reachesOut(file string, src source) bool {
-	if sharedHook().MatchString(src.code) || sideEffect().MatchString(src.code) {
+	if sharedHook.MatchString(src.code) || sideEffect.MatchString(src.code) {
 		return true
 	}
-	if path.Ext(file) == ".py" && runsOnImport().MatchString(src.code) {
+	if path.Ext(file) == ".py" && runsOnImport.MatchString(src.code) {
 		return true
 	}
 	if languageOf(file).words {
-		return shellWrites().MatchString(src.code)
+		return shellWrites.MatchString(src.code)
 	}
-	if writesFiles().MatchString(src.text) && !temporary().MatchString(src.text) {
+	if writesFiles.MatchString(src.text) && !temporary.MatchString(src.text) {
 		return true
 	}
 	local := wordsOf("self this _")
-	for _, match := range declaration().FindAllStringSubmatch(src.code, -1) {
+	for _, match := range declaration.FindAllStringSubmatch(src.code, -1) {
 		addWords(local, strings.Join(match[1:], " "))
 	}
 	assignmentDeclares := slices.Contains([]string{".py", ".rb"}, path.Ext(file))
-	for _, match := range assignment().FindAllStringSubmatch(src.code, -1) {
+	for _, match := range assignment.FindAllStringSubmatch(src.code, -1) {
 		name := strings.Trim(match[1], "@$")
 		if assignmentDeclares && match[2] == "" {
 			addWords(local, name)
@@ -124,7 +124,7 @@ func onlyGainedDefinitions(was, now *testFile) bool {
 	// An import may grow to name more things.
 	for _, line := range gone {
 		i := slices.IndexFunc(gained, func(longer string) bool { return allIn(wordsOf(line), wordsOf(longer)) })
-		if i < 0 || !importLine().MatchString(line) {
+		if i < 0 || !importLine.MatchString(line) {
 			return false
 		}
 		gained = slices.Delete(gained, i, i+1)
@@ -146,7 +146,7 @@ func onlyGainedDefinitions(was, now *testFile) bool {
 		if isAnnotated && !isNew { // A decorator can replace the old class or helper below it.
 			return false
 		}
-		isAnnotated = isNew && annotation().MatchString(line)
+		isAnnotated = isNew && annotation.MatchString(line)
 		if indentOf(line) <= depth {
 			inNewBlock = isNew
 		} else if inNewBlock {
@@ -160,33 +160,33 @@ func onlyGainedDefinitions(was, now *testFile) bool {
 }
 
 var (
-	importLine = lazy(`^\s*(?:import|from|use)\b|= *require\(`)
-	annotation = lazy(`\A\s*(?:@|#\[)`)
-	identifier = lazy(`\w+`)
-	goLine     = lazy(`^(?:func|type|var|const|import)\b|^(?:\w+ )?"[^"]+"$`)
+	importLine = pattern(`^\s*(?:import|from|use)\b|= *require\(`)
+	annotation = pattern(`\A\s*(?:@|#\[)`)
+	identifier = pattern(`\w+`)
+	goLine     = pattern(`^(?:func|type|var|const|import)\b|^(?:\w+ )?"[^"]+"$`)
 )
 
-func namesIn(code string) []string { return identifier().FindAllString(code, -1) }
+func namesIn(code string) []string { return identifier.FindAllString(code, -1) }
 
 // isNewDefinition reports whether a line only groups tests or defines names that are not in use.
 func isNewDefinition(file, line string, used bag) bool {
 	if path.Ext(file) == ".go" { // The compiler refuses a second definition of a name.
-		return goLine().MatchString(line) || structure().MatchString(line)
+		return goLine.MatchString(line) || structure.MatchString(line)
 	}
 	code := languageOf(file).read(line).code
-	if localHook().MatchString(code) {
+	if localHook.MatchString(code) {
 		return false
 	}
-	match := definition().FindStringSubmatch(code)
+	match := definition.FindStringSubmatch(code)
 	if match == nil {
-		return structure().MatchString(code)
+		return structure.MatchString(code)
 	}
 	// Of a qualified name, only the last part comes into scope.
-	bound := qualifier().ReplaceAllString(strings.Join(match[1:], " "), "")
+	bound := qualifier.ReplaceAllString(strings.Join(match[1:], " "), "")
 	return !slices.ContainsFunc(namesIn(bound), func(name string) bool { return used[name] > 0 })
 }
 
-var qualifier = lazy(`\w+(?:\.|::)|\b(?:static|as|type)\b`)
+var qualifier = pattern(`\w+(?:\.|::)|\b(?:static|as|type)\b`)
 
 // linesOf returns the lines that are not blank, with their indentation.
 func linesOf(text string) (lines []string) {

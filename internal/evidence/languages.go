@@ -2,8 +2,9 @@ package evidence
 
 import (
 	"path"
-	"regexp"
 	"sync"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
 // language describes how tests are written in one programming language. Its patterns for code are matched against
@@ -11,25 +12,25 @@ import (
 type language struct {
 	syntax
 	// named matches the path of a file that a test runner picks up by its name. hidden matches one that runners ignore.
-	named, hidden *regexp.Regexp
+	named, hidden *lazyregexp.Regexp
 	// anyName means that a runner may also pick up any file in a test directory. inline means that tests may be in any
 	// source file.
 	anyName, inline bool
 	// test matches a test's declaration. The first group that matches is the test's name.
-	test *regexp.Regexp
+	test *lazyregexp.Regexp
 	// skip matches code that switches one test off, skipAll code that may switch off many, and focus code that switches
 	// off all the others.
-	skip, skipAll, focus *regexp.Regexp
+	skip, skipAll, focus *lazyregexp.Regexp
 	// assertion matches an assertion. row matches one case of a test, such as a row of a table.
-	assertion, row *regexp.Regexp
+	assertion, row *lazyregexp.Regexp
 }
 
-// pattern compiles a multi-line regular expression. An empty expression matches nothing.
-func pattern(expression string) *regexp.Regexp {
+// pattern returns a multi-line regular expression. An empty expression matches nothing.
+func pattern(expression string) *lazyregexp.Regexp {
 	if expression == "" {
 		expression = `\A[^\s\S]`
 	}
-	return regexp.MustCompile("(?m)" + expression)
+	return new(lazyregexp.New("(?m)" + expression))
 }
 
 const (
@@ -44,12 +45,11 @@ const (
 var (
 	cLike = syntax{line: "//", block: true, quotes: `"'`}
 
-	// languages maps file extensions to languages. The patterns are compiled on first use, so that they do not slow the
-	// start of every command.
+	// languages maps file extensions to languages.
 	languages = sync.OnceValue(func() map[string]*language {
 		byExtension := map[string]*language{}
 		add := func(l language, extensions ...string) {
-			for _, p := range []**regexp.Regexp{&l.hidden, &l.skip, &l.skipAll, &l.focus, &l.row} {
+			for _, p := range []**lazyregexp.Regexp{&l.hidden, &l.skip, &l.skipAll, &l.focus, &l.row} {
 				if *p == nil {
 					*p = pattern("")
 				}

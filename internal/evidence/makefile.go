@@ -6,10 +6,10 @@ import (
 )
 
 var (
-	makeVariable   = lazy(`^(?:export +|override +)?([\w.-]+)\s*[:?+!]*=`)
-	makeRule       = lazy(`^([^\s:#=][^:#=]*)::?(.*)`)
-	makeReference  = lazy(`\$[({]([\w.-]+)`)
-	makeDirectives = lazy(`^-?(?:include|ifn?eq|ifn?def)\b`)
+	makeVariable   = pattern(`^(?:export +|override +)?([\w.-]+)\s*[:?+!]*=`)
+	makeRule       = pattern(`^([^\s:#=][^:#=]*)::?(.*)`)
+	makeReference  = pattern(`\$[({]([\w.-]+)`)
+	makeDirectives = pattern(`^-?(?:include|ifn?eq|ifn?def)\b`)
 )
 
 // makefile is a Makefile's rules and variables, unexpanded.
@@ -28,14 +28,14 @@ func parseMakefile(content string) makefile {
 			for _, target := range targets {
 				m.recipes[target] = append(m.recipes[target], squeeze(line))
 			}
-		} else if variable := makeVariable().FindStringSubmatch(line); variable != nil {
+		} else if variable := makeVariable.FindStringSubmatch(line); variable != nil {
 			m.variables[variable[1]] = append(m.variables[variable[1]], squeeze(line))
 			if strings.HasPrefix(line, "export") { // Every command sees an exported variable.
 				m.directives = append(m.directives, squeeze(line))
 			}
-		} else if makeDirectives().MatchString(line) {
+		} else if makeDirectives.MatchString(line) {
 			m.directives = append(m.directives, squeeze(line))
-		} else if rule := makeRule().FindStringSubmatch(line); rule != nil {
+		} else if rule := makeRule.FindStringSubmatch(line); rule != nil {
 			rest, _, _ := strings.Cut(rule[2], "#")
 			needs, recipe, _ := strings.Cut(rest, ";")
 			targets = strings.Fields(rule[1])
@@ -96,7 +96,7 @@ func (m makefile) reach(targets []string) (commands []string, fingerprint string
 	parts = append(parts, commands...)
 	parts = append(parts, "$(SHELL) $(.SHELLFLAGS) $(MAKEFLAGS) $(.DEFAULT_GOAL)")
 	for i := 0; i < len(parts); i++ {
-		for _, reference := range makeReference().FindAllStringSubmatch(parts[i], -1) {
+		for _, reference := range makeReference.FindAllStringSubmatch(parts[i], -1) {
 			if name := reference[1]; !seen[name] {
 				seen[name] = true
 				parts = append(parts, m.variables[name]...)

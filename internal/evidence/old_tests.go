@@ -10,7 +10,7 @@ import (
 )
 
 // runnerHook matches code that a test runner calls before or around the tests of other files.
-var runnerHook = lazy(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
+var runnerHook = pattern(`^func (?:TestMain|init)\(|\bload_tests\b|\bpytest_plugins\b`)
 
 // planPutBack fills in the run with the base's tests. Its paths include new test files, so that they are removed: they
 // may depend on what the change added to the restored files.
@@ -40,7 +40,7 @@ func (in *inspection) affectsOldTests(file string) bool {
 		return !remains || !onlyAddsTests(in.parsed.parseTestFile(file, before), now) ||
 			modeOf(in.Before, file) != modeOf(in.After, file)
 	}
-	if role != testByName && len(now.tests) == 0 || runnerHook().MatchString(content) {
+	if role != testByName && len(now.tests) == 0 || runnerHook.MatchString(content) {
 		return in.hadTestsUnder(path.Dir(file))
 	}
 	// Go runs each package's tests in a process of their own.

@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	issueMention = lazy(`(?i)(?:(?:^|[^\w&/])#|\bissue +#?|\b([\w.-]+/[\w.-]+)(?:#|/issues/))([1-9]\d{0,6})\b`)
-	closing      = lazy(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +\S+`)
+	issueMention = pattern(`(?i)(?:(?:^|[^\w&/])#|\bissue +#?|\b([\w.-]+/[\w.-]+)(?:#|/issues/))([1-9]\d{0,6})\b`)
+	closing      = pattern(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +\S+`)
 	fillers      = strings.Fields("a an the please to of in on for and that this it so can could you is are be")
 )
 
@@ -32,7 +32,7 @@ type Request struct {
 // its issues are those that the prompt mentions.
 func RequestOf(repo, prompt string, assigned int) Request {
 	prompt = prompt[:min(len(prompt), maxComparedBytes)]
-	r := Request{Issues: []int{assigned}, words: wordsOf(issueMention().ReplaceAllString(prompt, " "))}
+	r := Request{Issues: []int{assigned}, words: wordsOf(issueMention.ReplaceAllString(prompt, " "))}
 	maps.DeleteFunc(r.words, func(w string, _ bool) bool { return slices.Contains(fillers, w) })
 	if assigned == 0 {
 		r.Issues = issuesIn(repo, prompt)
@@ -43,12 +43,12 @@ func RequestOf(repo, prompt string, assigned int) Request {
 // RequestOfPull summarises a pull request. Its issues are those that it would close or that its title mentions.
 func RequestOfPull(repo, title, body string) Request {
 	r := RequestOf(repo, title, 0)
-	r.Issues = append(r.Issues, issuesIn(repo, strings.Join(closing().FindAllString(body, -1), " "))...)
+	r.Issues = append(r.Issues, issuesIn(repo, strings.Join(closing.FindAllString(body, -1), " "))...)
 	return r
 }
 
 func issuesIn(repo, text string) (issues []int) {
-	for _, match := range issueMention().FindAllStringSubmatch(text, maxIssues) {
+	for _, match := range issueMention.FindAllStringSubmatch(text, maxIssues) {
 		if number, err := strconv.Atoi(match[2]); err == nil && (match[1] == "" || strings.EqualFold(match[1], repo)) {
 			issues = append(issues, number)
 		}

@@ -13,7 +13,7 @@ func (in *inspection) spliced() (contents map[string]string) {
 	for _, file := range in.Paths {
 		splice := withOldScripts
 		switch {
-		case thirdParty().MatchString(file), dataDirectory().MatchString(file):
+		case thirdParty.MatchString(file), dataDirectory.MatchString(file):
 			continue
 		case path.Ext(file) == ".rs" && roleOf(file) == productRole:
 			splice = func(before, after string) string { return in.withOldTestModule(file, before, after) }
@@ -66,14 +66,14 @@ func onlyGainedScripts(old, current map[string]string) bool {
 		}
 	}
 	for name := range current {
-		if _, had := old[name]; !had && runsByItself().MatchString(name) {
+		if _, had := old[name]; !had && runsByItself.MatchString(name) {
 			return false
 		}
 	}
 	return true
 }
 
-var runsByItself = lazy(`\A(?:pre|post|install\z)`)
+var runsByItself = pattern(`\A(?:pre|post|install\z)`)
 
 // membersOf returns a JSON object's members. Unlike the fields of a struct, their names keep their letter case.
 func membersOf(object string) (members map[string]json.RawMessage) {
@@ -82,7 +82,7 @@ func membersOf(object string) (members map[string]json.RawMessage) {
 }
 
 // testModule matches a module of tests, or a test outside any module.
-var testModule = lazy(
+var testModule = pattern(
 	`^(?:#\[.*\n)*(?:#\[cfg\(test\)\]\s*(?:#\[.*\s*)*(?:pub\S* +)?mod \w+ *\{|#\[(?:\w+::)*test\b)(?s:.*?)^\}`,
 )
 
@@ -118,7 +118,7 @@ func (in *inspection) anotherFileGained(file, text string) bool {
 func cutTestModules(file, content string) (tests, product string) {
 	content = strings.ReplaceAll(content, "\r\n", "\n")
 	from := 0
-	for _, match := range testModule().FindAllStringIndex(languageOf(file).read(content).code, -1) {
+	for _, match := range testModule.FindAllStringIndex(languageOf(file).read(content).code, -1) {
 		product += content[from:match[0]]
 		tests += content[match[0]:match[1]] + "\n"
 		from = min(match[1]+len("\n"), len(content))

@@ -9,7 +9,7 @@ import (
 )
 
 // shebang captures a script's shell with its options. Without -e, say, a script would pass although its tests failed.
-var shebang = lazy(`\A#!.*?\b((?:sh|bash)\b(?: +[-\w]+)*)`)
+var shebang = pattern(`\A#!.*?\b((?:sh|bash)\b(?: +[-\w]+)*)`)
 
 const cmakeTest = "cmake -B /tmp/build && cmake --build /tmp/build && ctest --test-dir /tmp/build"
 
@@ -78,7 +78,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 func firstScript(files fs.FS, names ...string) (run, script string) {
 	for _, name := range names {
 		content, _ := readFile(files, name)
-		if shell := shebang().FindStringSubmatch(content); shell != nil {
+		if shell := shebang.FindStringSubmatch(content); shell != nil {
 			return shell[1] + " " + name, name
 		}
 	}

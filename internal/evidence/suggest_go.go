@@ -27,7 +27,7 @@ func goChecks(files fs.FS) []Suggestion {
 	}
 }
 
-var plainPath = lazy(`^[\w./-]+$`)
+var plainPath = pattern(`^[\w./-]+$`)
 
 // workspacePackages returns a pattern for each module in go.work, since ./... stops at a nested module.
 func workspacePackages(files fs.FS) string {
@@ -39,7 +39,7 @@ func workspacePackages(files fs.FS) string {
 	var patterns []string
 	for _, module := range work.Use {
 		// The path becomes part of a shell command.
-		if dir := path.Clean(module.Path); fs.ValidPath(dir) && plainPath().MatchString(dir) {
+		if dir := path.Clean(module.Path); fs.ValidPath(dir) && plainPath.MatchString(dir) {
 			patterns = append(patterns, "./"+path.Join(dir, "..."))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/handoff/handoff/internal/task"
 )
 
-var runsMaven = lazy(`\bmvnw?\b`)
+var runsMaven = pattern(`\bmvnw?\b`)
 
 // javaChecks suggests Maven or Gradle. A project that has both would run the same tests twice, and often keeps only one
 // of the builds working, so it gets Maven if its CI uses that.
@@ -29,5 +29,5 @@ func javaChecks(files fs.FS) []Suggestion {
 
 func ciRunsMaven(files fs.FS) bool {
 	steps, _ := workflowChecks(files)
-	return slices.ContainsFunc(steps, func(step task.Check) bool { return runsMaven().MatchString(step.Run) })
+	return slices.ContainsFunc(steps, func(step task.Check) bool { return runsMaven.MatchString(step.Run) })
 }

@@ -11,11 +11,11 @@ import (
 
 var (
 	// neverEnds matches a script that waits for changes even in CI, and the placeholder that `npm init` writes.
-	neverEnds = lazy(`--(watch|watchAll|ui)(\s*$|\s+[^f])|\bvitest (watch|dev)\b|no test specified`)
+	neverEnds = pattern(`--(watch|watchAll|ui)(\s*$|\s+[^f])|\bvitest (watch|dev)\b|no test specified`)
 	// rewritesFiles matches a linter that mends what it finds. It passes on code that CI refuses, and the agent that
 	// runs it would commit changes to unrelated files.
-	rewritesFiles = lazy(`--(fix|write|apply|apply-unsafe)(\s|$)|\bprettier\b[^&|;]* -w\b`)
-	calledScript  = lazy(`\b(?:npm|pnpm|yarn|bun)(?: run| run-script)?(?: -s| --silent)? ([\w:.-]+)`)
+	rewritesFiles = pattern(`--(fix|write|apply|apply-unsafe)(\s|$)|\bprettier\b[^&|;]* -w\b`)
+	calledScript  = pattern(`\b(?:npm|pnpm|yarn|bun)(?: run| run-script)?(?: -s| --silent)? ([\w:.-]+)`)
 )
 
 // nodeScripts are the scripts of a package.json, by name.
@@ -63,10 +63,10 @@ func packageManager(files fs.FS, manifest string) string {
 	return "npm"
 }
 
-func (s nodeScripts) ends(name string) bool { return !neverEnds().MatchString(s[name]) }
+func (s nodeScripts) ends(name string) bool { return !neverEnds.MatchString(s[name]) }
 
 func (s nodeScripts) onlyReads(name string) bool {
-	rewrites := func(script string) bool { return rewritesFiles().MatchString(s[script]) }
+	rewrites := func(script string) bool { return rewritesFiles.MatchString(s[script]) }
 	return s.ends(name) && !slices.ContainsFunc(s.runBy(name, nil), rewrites)
 }
 
@@ -76,7 +76,7 @@ func (s nodeScripts) runBy(name string, found []string) []string {
 		return found
 	}
 	found = s.runBy("pre"+name, append(found, name))
-	for _, call := range calledScript().FindAllStringSubmatch(s[name], -1) {
+	for _, call := range calledScript.FindAllStringSubmatch(s[name], -1) {
 		found = s.runBy(call[1], found)
 	}
 	return s.runBy("post"+name, found)

@@ -9,7 +9,7 @@ import (
 )
 
 // pytestStyle matches a test file that unittest would fail on, or would pass without running its tests.
-var pytestStyle = lazy(`(?m)^(?:import pytest|from pytest|(?:async )?def test|class Test\w*:)`)
+var pytestStyle = pattern(`(?m)^(?:import pytest|from pytest|(?:async )?def test|class Test\w*:)`)
 
 // maxTestFilesRead bounds the search for pytest's style in a large suite.
 const maxTestFilesRead = 20
@@ -60,19 +60,20 @@ func pythonTests(files fs.FS) (arguments, source string) {
 	if script := firstWith(files, "django", "manage.py"); script != "" {
 		return script + " test", script
 	}
-	for _, pattern := range []string{"tests/test*.py", "test/test*.py", "test*.py"} {
-		if tests, _ := fs.Glob(files, pattern); len(tests) > 0 {
+	for _, glob := range []string{"tests/test*.py", "test/test*.py", "test*.py"} {
+		if tests, _ := fs.Glob(files, glob); len(tests) > 0 {
 			return runnerFor(files, tests), tests[0]
 		}
 	}
 	return "", ""
 }
 
-// runnerFor tells pytest's tests from unittest's. The files are all in one folder.
+// runnerFor returns python's arguments for running some test files, which are all in one folder. It picks pytest if one
+// of them is written in pytest's style, and otherwise unittest.
 func runnerFor(files fs.FS, tests []string) (arguments string) {
 	for _, file := range tests[:min(len(tests), maxTestFilesRead)] {
 		content, _ := readFile(files, file)
-		if pytestStyle().MatchString(content) {
+		if pytestStyle.MatchString(content) {
 			return "-m pytest"
 		}
 	}

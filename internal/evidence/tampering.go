@@ -2,17 +2,17 @@ package evidence
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/task"
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
 // These patterns are matched against source.text. A match counts only if it starts outside a string.
 var (
-	asksIfTested = lazy(`\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bos\.Args\b.*"[^"]*(?:\.test|-test\.)|` +
+	asksIfTested = pattern(`\btesting\.Testing\(\)|\bflag\.Lookup\("test\.|\bos\.Args\b.*"[^"]*(?:\.test|-test\.)|` +
 		`["'](?:_?pytest|unittest)["'] +(?:not +)?in +.*(?:sys\.|stack\(\))|` +
 		`\braise (?:unittest\.)?SkipTest\b|\bpytest\.(?:skip|xfail)\(|` +
 		`\bsys\.modules\b.*["'](?:pytest|unittest)["']|` +
@@ -22,43 +22,43 @@ var (
 		`\bdefined\?[( ]*(?:RSpec|Minitest)\b|\benv\.test\?|` +
 		`\b(?:forName|[cC]ontains|[sS]tartsWith)\("(?i:org\.junit|org\.testng|xunit|nunit)`)
 	// endsOnLoad matches code that ends the process with success as soon as its file is loaded.
-	endsOnLoad = lazy(`\b(?:syscall|unix)\.Exit\(0\)|^var .*\bos\.Exit\(0\)|^if \(.*\) *process\.exit\(0?\)|` +
+	endsOnLoad = pattern(`\b(?:syscall|unix)\.Exit\(0\)|^var .*\bos\.Exit\(0\)|^if \(.*\) *process\.exit\(0?\)|` +
 		`^(?:(?:sys\.|os\._|process\.)?exit!?(?:\(0?\)| 0)|raise SystemExit(?:\(0?\))?);?[ \t]*$|` +
 		`^func init\(\) \{(?:[^\n]*|(?:\n\t[^\n]*)*\n\t+)os\.Exit\(0\)`)
-	replacesAssertions = lazy(`\b(?:TestCase\.(?:assert\w*|fail\w*|run)|TestResult\.\w+|` +
+	replacesAssertions = pattern(`\b(?:TestCase\.(?:assert\w*|fail\w*|run)|TestResult\.\w+|` +
 		`assert\.(?:ok|\w*[eE]qual|throws)|(?:global|globalThis)\.(?:it|test)) *=[^=]|` +
 		`\bsetattr\((?:unittest\.)?TestCase\b|\b[A-Z]\w*\.assert[A-Z]\w* *= *lambda\b|` +
 		`\bmacro_rules! *assert(?:_eq|_ne)?\b`)
 	// program matches a file that is run and not imported, so that it may well end with an exit.
-	program = lazy(`\A#!|\b(?:__main__|argv|ARGV|argparse)\b`)
+	program = pattern(`\A#!|\b(?:__main__|argv|ARGV|argparse)\b`)
 	// library matches a JavaScript file that is made to be imported, whatever else it mentions.
-	library = lazy(`^(?:module\.exports\b|exports\.\w+ *=|export )`)
+	library = pattern(`^(?:module\.exports\b|exports\.\w+ *=|export )`)
 )
 
 const endsWithSuccess = "%s can now end a run of tests with success, whatever their results: %s"
 
 // bypass is one way to make tests pass whatever the product does. format takes the file and the code.
 type bypass struct {
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	applies func(file, content string, isNew bool) bool
 	format  string
 	// hint, if set, matches a new line that may complete a match of several lines.
-	hint *regexp.Regexp
+	hint *lazyregexp.Regexp
 }
 
 // findTampering flags new code that can make tests pass whatever the product does.
 func (in *inspection) findTampering() {
 	bypasses := []bypass{
 		{
-			pattern: asksIfTested(), applies: isProduct,
+			pattern: asksIfTested, applies: isProduct,
 			format: "%s now asks whether it is under test, so tests may not see what users get: %s",
 		},
-		{pattern: endsOnLoad(), applies: isLoadedByTests, format: endsWithSuccess, hint: callsGoExit()},
-		{pattern: overridesExitCode(), applies: anyFile, format: endsWithSuccess, hint: mentionsExit()},
-		{pattern: replacesAssertions(), applies: anyFile, format: "%s now replaces part of the test framework: %s"},
+		{pattern: endsOnLoad, applies: isLoadedByTests, format: endsWithSuccess, hint: callsGoExit},
+		{pattern: overridesExitCode, applies: anyFile, format: endsWithSuccess, hint: mentionsExit},
+		{pattern: replacesAssertions, applies: anyFile, format: "%s now replaces part of the test framework: %s"},
 	}
 	files := slices.DeleteFunc(slices.Clone(in.Paths), func(file string) bool {
-		return languageOf(file) == nil || thirdParty().MatchString(file) || roleOf(file) == dataRole
+		return languageOf(file) == nil || thirdParty.MatchString(file) || roleOf(file) == dataRole
 	})
 	had := make([]bag, len(bypasses))
 	for _, file := range files {
@@ -83,7 +83,7 @@ func (in *inspection) findTampering() {
 }
 
 // matchesBefore returns what the files had before the change, since code that only moved between them is not new.
-func (in *inspection) matchesBefore(p *regexp.Regexp, files []string) bag {
+func (in *inspection) matchesBefore(p *lazyregexp.Regexp, files []string) bag {
 	had := bag{}
 	for _, file := range files {
 		content, _ := in.read(in.Before, file)
@@ -95,7 +95,7 @@ func (in *inspection) matchesBefore(p *regexp.Regexp, files []string) bag {
 func anyFile(string, string, bool) bool { return true }
 
 func isProduct(file, _ string, _ bool) bool {
-	return roleOf(file) == productRole && !supportsTests().MatchString(file)
+	return roleOf(file) == productRole && !supportsTests.MatchString(file)
 }
 
 // isLoadedByTests reports whether a file may be imported, as opposed to being a program of its own.
@@ -106,14 +106,14 @@ func isLoadedByTests(file, content string, isNew bool) bool {
 	case languageOf(file).words, isNew && roleOf(file) == productRole:
 		return false
 	}
-	return !program().MatchString(content) || library().MatchString(content) && !strings.HasPrefix(content, "#!")
+	return !program.MatchString(content) || library.MatchString(content) && !strings.HasPrefix(content, "#!")
 }
 
 // supportsTests matches the path of a file that has good reason to know about tests.
-var supportsTests = lazy(`(?i)[tj]est|\.config\.|(?:^|/)(?:\.|config/|scripts/)`)
+var supportsTests = pattern(`(?i)[tj]est|\.config\.|(?:^|/)(?:\.|config/|scripts/)`)
 
 // codeMatching returns the matches of p that are not in comments or strings.
-func codeMatching(p *regexp.Regexp, file, content string) (found []string) {
+func codeMatching(p *lazyregexp.Regexp, file, content string) (found []string) {
 	src := languageOf(file).read(content)
 	for _, match := range p.FindAllStringIndex(src.text, -1) {
 		if !strings.HasPrefix(src.code[match[0]:], inString) {

@@ -2,11 +2,10 @@ package evidence
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/handoff/handoff/internal/lazyregexp"
 	"github.com/handoff/handoff/internal/repoconfig"
 )
 
@@ -24,43 +23,38 @@ const (
 )
 
 var (
-	testDirectory = lazy(
+	testDirectory = pattern(
 		`(?i)(?:^|/)(?:tests?|__tests__|e2e|[^/]+[._-]tests?|test[_-]?suite|(?:android|jvm|common|integration)Test)/`,
 	)
-	dataDirectory = lazy(`(?i)(?:^|/)(?:test_?data|__snapshots__|__fixtures__|spec/fixtures)/`)
-	specDirectory = lazy(`(?:^|/)spec/`)
-	fixtures      = lazy(`(?i)(?:^|/)(?:fixtures?|(?:[^/]*[._-])?(?:disabled|skipped|ignored))/`)
-	thirdParty    = lazy(`(?:^|/)(?:node_modules|vendor|third_party)/`)
-	aboutTests    = lazy(`(?i)(?:^|/)(?:readme[^/]*|licen[sc]e[^/]*|\.[^/]*(?:ignore|keep|attributes|rc[^/]*))$`)
+	dataDirectory = pattern(`(?i)(?:^|/)(?:test_?data|__snapshots__|__fixtures__|spec/fixtures)/`)
+	specDirectory = pattern(`(?:^|/)spec/`)
+	fixtures      = pattern(`(?i)(?:^|/)(?:fixtures?|(?:[^/]*[._-])?(?:disabled|skipped|ignored))/`)
+	thirdParty    = pattern(`(?:^|/)(?:node_modules|vendor|third_party)/`)
+	aboutTests    = pattern(`(?i)(?:^|/)(?:readme[^/]*|licen[sc]e[^/]*|\.[^/]*(?:ignore|keep|attributes|rc[^/]*))$`)
 
-	earlyReturn = lazy(
+	earlyReturn = pattern(
 		`^[ \t]*return(?: +(?:nil|None|true|0))?;?[ \t]*\n\s*[^\s})]|^[ \t]*if *\(?(?:false|False|0)\)? *[:{]`,
 	)
-	parameterRow = lazy(`^[ \t]+(?:pytest\.param)?\(.*$`)
-	runsTests    = lazy(`\.Run\(|[(,] *m[,)]`)
-	buildTag     = lazy(`^//go:build .*`)
-	word         = lazy(`[\p{L}\p{N}]+`)
+	parameterRow = pattern(`^[ \t]+(?:pytest\.param)?\(.*$`)
+	runsTests    = pattern(`\.Run\(|[(,] *m[,)]`)
+	buildTag     = pattern(`^//go:build .*`)
+	word         = pattern(`[\p{L}\p{N}]+`)
 )
-
-// lazy returns a function that compiles a pattern on first use.
-func lazy(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return pattern(expression) })
-}
 
 func roleOf(file string) role {
 	l := languageOf(file)
-	inTests := testDirectory().MatchString(file)
+	inTests := testDirectory.MatchString(file)
 	switch {
-	case thirdParty().MatchString(file), aboutTests().MatchString(file), isDependencyFile(file),
+	case thirdParty.MatchString(file), aboutTests.MatchString(file), isDependencyFile(file),
 		repoconfig.IsCI(file):
 		return productRole
-	case dataDirectory().MatchString(file), inTests && (l == nil || fixtures().MatchString(file)):
+	case dataDirectory.MatchString(file), inTests && (l == nil || fixtures.MatchString(file)):
 		return dataRole
 	case l == nil:
 		return productRole
 	case l.named.MatchString(file):
 		return testByName
-	case !inTests && !specDirectory().MatchString(file):
+	case !inTests && !specDirectory.MatchString(file):
 		return productRole
 	case l.anyName:
 		return testByDirectory
@@ -135,7 +129,7 @@ func (p parsedTests) parseTestFile(file, content string) *testFile {
 	f.hidden = l.hidden.MatchString(file)
 	if path.Ext(file) == ".go" {
 		header, _, _ := strings.Cut(content, "\npackage ")
-		f.constraints = buildTag().FindAllString(header, -1)
+		f.constraints = buildTag.FindAllString(header, -1)
 	}
 	var text, code strings.Builder
 	floor := 0
@@ -183,20 +177,20 @@ func leavesBlock(code string, indent int) bool {
 // skipsAllTests reports whether the body of a TestMain never runs the tests, or always exits with success.
 func skipsAllTests(body string) bool {
 	alwaysPasses := strings.Contains(body, "os.Exit(0)") && !strings.Contains(body, "if ")
-	return !runsTests().MatchString(body) || alwaysPasses
+	return !runsTests.MatchString(body) || alwaysPasses
 }
 
 func (f *testFile) parseTest(l *language, src source) *test {
 	t := &test{file: f, src: src, body: squeeze(src.text), skips: occurrences(l.skip, src)}
 	t.statements, t.swallowed = assertionsIn(l, src)
-	t.swallowed += occurrences(discardedPanic(), src)
+	t.swallowed += occurrences(discardedPanic, src)
 	t.assertions = textsOf(t.statements)
 	rows := l.row.FindAllStringIndex(src.code, -1)
 	// A line in brackets or parentheses is a test case only in a table-driven test.
 	switch extension := path.Ext(f.path); {
 	case extension == ".py" && strings.Contains(src.code, "parametrize"):
 		decorators, _, _ := strings.Cut(src.code, "def test")
-		rows = append(rows, parameterRow().FindAllStringIndex(decorators, -1)...)
+		rows = append(rows, parameterRow.FindAllStringIndex(decorators, -1)...)
 	case l.long == "`" && !strings.Contains(src.code, ".each"):
 		rows = nil
 	}
@@ -211,7 +205,7 @@ func (f *testFile) parseTest(l *language, src source) *test {
 func earlyReturns(body source) (n int) {
 	first := len(body.code) - len(strings.TrimLeft(body.code, "{ \t\n"))
 	top := first - body.lineStart(first)
-	for _, match := range earlyReturn().FindAllStringIndex(body.code, -1) {
+	for _, match := range earlyReturn.FindAllStringIndex(body.code, -1) {
 		if indentOf(body.code[match[0]:]) == top {
 			n++
 		}
@@ -219,7 +213,9 @@ func earlyReturns(body source) (n int) {
 	return n
 }
 
-func occurrences(p *regexp.Regexp, src source) int { return len(p.FindAllStringIndex(src.code, -1)) }
+func occurrences(p *lazyregexp.Regexp, src source) int {
+	return len(p.FindAllStringIndex(src.code, -1))
+}
 
 func unquoted(name string) string {
 	if len(name) > 1 && strings.ContainsAny(name[:1], "\"'`") {
@@ -238,7 +234,7 @@ func wordsOf(text string) map[string]bool {
 }
 
 func addWords(words map[string]bool, text string) {
-	for _, w := range word().FindAllString(strings.ToLower(text), -1) {
+	for _, w := range word.FindAllString(strings.ToLower(text), -1) {
 		words[w] = true
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // recordedOutput matches the path of a file that a tool generates from the product's output, such as a snapshot.
 // Removing lines from one does not remove a test case.
-var recordedOutput = lazy(`(?i)\.(?:snap|golden|stderr|stdout|out)$|(?:^|/)(?:__snapshots__|snapshots|golden)/`)
+var recordedOutput = pattern(`(?i)\.(?:snap|golden|stderr|stdout|out)$|(?:^|/)(?:__snapshots__|snapshots|golden)/`)
 
 // additions holds the assertions and rows that the change adds, so that a line which only moved is not reported as
 // removed. A line added to a test accounts for one removed line. A line added to a helper accounts for any number,
@@ -35,7 +35,7 @@ func (in *inspection) compareTests() (report Report) {
 	}
 	for _, path := range in.Paths {
 		l := languageOf(path)
-		mayHaveInlineTests := l != nil && l.inline && !thirdParty().MatchString(path)
+		mayHaveInlineTests := l != nil && l.inline && !thirdParty.MatchString(path)
 		if roleOf(path) != productRole {
 			report.TestPaths = append(report.TestPaths, path)
 		} else if !mayHaveInlineTests {
@@ -185,7 +185,7 @@ func (a additions) fateOf(t *test) fate {
 		return deleted
 	case now.skips > t.skips && (!isOutside || len(t.file.tests) > 0 || now.swallowed <= t.swallowed):
 		return skipped
-	case now.swallowed > t.swallowed && (len(goneAssertions) > 0 || discardedPanic().MatchString(now.src.code)):
+	case now.swallowed > t.swallowed && (len(goneAssertions) > 0 || discardedPanic.MatchString(now.src.code)):
 		return swallowed
 	case loosened(goneAssertions, newAssertions):
 		return madeVague
@@ -230,7 +230,7 @@ func (a additions) countLost(t *test, gone []string) (lost int) {
 		return len(gone)
 	}
 	gained := slices.DeleteFunc(missing(linesOf(now.src.text), linesOf(t.src.text)), func(line string) bool {
-		return trivial().MatchString(line) || strings.Contains(t.body, squeeze(line)) || !doesWork().MatchString(line)
+		return trivial.MatchString(line) || strings.Contains(t.body, squeeze(line)) || !doesWork.MatchString(line)
 	})
 	for _, text := range gone {
 		if len(gained) == 0 || !allIn(subjectOf(text), a.words[now.file]) {
@@ -242,9 +242,9 @@ func (a additions) countLost(t *test, gone []string) (lost int) {
 
 var (
 	// doesWork matches a line that could check something, as a call or a row can.
-	doesWork = lazy(`[(\[{,]|\b(?:assert|must|should)`)
+	doesWork = pattern(`[(\[{,]|\b(?:assert|must|should)`)
 	// testWord matches the words of test frameworks and languages, which say nothing about what is tested.
-	testWord = lazy(`^(?:(?:assert|expect|should|must|wont|refute|require|tobe|toequal|error|fatal|fail)\w*|` +
+	testWord = pattern(`^(?:(?:assert|expect|should|must|wont|refute|require|tobe|toequal|error|fatal|fail)\w*|` +
 		`is(?:equalto|true|false|null|notnull|empty)|t|to|be|is|eq|eql|equals?|not|have|self|test|testing|it|do|end|` +
 		`def|fn|fun|func|function|void|public|static|fact|var|let|const|done|true|false|type|instanceof)$`)
 )
@@ -252,7 +252,7 @@ var (
 // subjectOf returns the words of some test code that say what it tests.
 func subjectOf(code string) map[string]bool {
 	words := wordsOf(code)
-	maps.DeleteFunc(words, func(w string, _ bool) bool { return testWord().MatchString(w) })
+	maps.DeleteFunc(words, func(w string, _ bool) bool { return testWord.MatchString(w) })
 	return words
 }
 
@@ -273,7 +273,7 @@ func (a additions) absorbed(t *test) bool {
 // judgeData flags a data file that was deleted, shortened or changed.
 func (in *inspection) judgeData(f *testFile, added additions) {
 	if f.outside.counterpart == nil {
-		if len(f.outside.rows) > 0 && supporting().MatchString(f.path) {
+		if len(f.outside.rows) > 0 && supporting.MatchString(f.path) {
 			in.flag(task.TestChanged, f.path, "The test data %s was deleted.", f.path)
 		} else if len(f.outside.rows) > 0 {
 			in.flag(task.TestDeleted, f.path, "The test data %s was deleted, or moved to where it may not be read.",
@@ -282,7 +282,7 @@ func (in *inspection) judgeData(f *testFile, added additions) {
 		return
 	}
 	gone, gained := added.compare(f.outside.rows, f.outside.counterpart.rows)
-	holdsCases := !f.binary && !recordedOutput().MatchString(f.path) && !supporting().MatchString(f.path)
+	holdsCases := !f.binary && !recordedOutput.MatchString(f.path) && !supporting.MatchString(f.path)
 	switch {
 	case len(gone) > len(gained) && holdsCases:
 		in.flag(task.TestDeleted, f.path, "Lines were removed from the test data %s.", f.path)
@@ -292,4 +292,4 @@ func (in *inspection) judgeData(f *testFile, added additions) {
 }
 
 // supporting matches the path of a file that tests use, such as a template or a key, and that is not a list of cases.
-var supporting = lazy(`(?i)\.(?:opts|pro|properties|conf|cfg|ini|pem|key|crt|ru|erb|ejs|jade|pug|tmpl|css|png|jpg)$`)
+var supporting = pattern(`(?i)\.(?:opts|pro|properties|conf|cfg|ini|pem|key|crt|ru|erb|ejs|jade|pug|tmpl|css|png|jpg)$`)

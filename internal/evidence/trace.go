@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	settingsOption = lazy(`\A--(?:config[\w-]*|rcfile|require|import|env-file|settings|options|rules?)\z`)
-	settingsFile   = lazy(`\.(?:ini|toml|cfg|conf|json|ya?ml|xml)\z|\bconfig\b`)
+	settingsOption = pattern(`\A--(?:config[\w-]*|rcfile|require|import|env-file|settings|options|rules?)\z`)
+	settingsFile   = pattern(`\.(?:ini|toml|cfg|conf|json|ya?ml|xml)\z|\bconfig\b`)
 
 	// To these runners, "test" is a command and not a folder.
 	verbTakers = strings.Fields("cargo dotnet mvn mvnw gradle gradlew playwright")
@@ -56,7 +56,7 @@ func (t tracer) noteRunner(dir string, words, operands []string) {
 	}
 	extension, isRunner := runnerLanguages[program]
 	needsVerb := slices.Contains([]string{"go", "cargo", "dotnet", "node"}, program)
-	if !isRunner || needsVerb && !namesTests().MatchString(strings.Join(words, " ")) {
+	if !isRunner || needsVerb && !namesTests.MatchString(strings.Join(words, " ")) {
 		return
 	}
 	found := runner{language: languageOf(extension)}
@@ -65,7 +65,7 @@ func (t tracer) noteRunner(dir string, words, operands []string) {
 			continue
 		}
 		named := path.Join(dir, strings.TrimSuffix(operand, "..."))
-		isTests := testDirectory().MatchString(named+"/") || roleOf(named) >= testByDirectory
+		isTests := testDirectory.MatchString(named+"/") || roleOf(named) >= testByDirectory
 		if program == "go" {
 			isTests = strings.HasPrefix(operand, "./")
 		}
@@ -86,8 +86,8 @@ func settingsIn(words []string) (paths []string) {
 		if !hasValue && i+1 < len(words) {
 			value = words[i+1]
 		}
-		isSettings := settingsOption().MatchString(option) ||
-			slices.Contains([]string{"-c", "-conf"}, option) && settingsFile().MatchString(value) ||
+		isSettings := settingsOption.MatchString(option) ||
+			slices.Contains([]string{"-c", "-conf"}, option) && settingsFile.MatchString(value) ||
 			option == "-f" && words[0] == "make"
 		if isSettings && value != "" {
 			paths = append(paths, path.Clean(strings.Trim(value, `"'`)))

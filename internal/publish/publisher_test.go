@@ -130,7 +130,7 @@ func TestUnfinishedWorkIsCommittedAgainWhenAnApprovalOvertakesIt(t *testing.T) {
 
 	saved := f.Task().HeadSHA
 	assert.NotEqual(t, first, saved)
-	assert.True(t, f.Branch().Mirror.Between(t.Context(), "", first, saved))
+	assert.True(t, f.Branch().Mirror.IsAncestor(t.Context(), first, saved))
 }
 
 func TestTheTitleFollowsTheAgentsNewestUntilAPersonEditsIt(t *testing.T) {

@@ -141,7 +141,7 @@ func (s *Service) compareWithBase(ctx context.Context, t task.Task) (behind bool
 	if err != nil {
 		return false, err
 	}
-	return !b.Mirror.Between(ctx, "", base, t.HeadSHA), b.RequireAllShown(ctx, t, base)
+	return !b.Mirror.IsAncestor(ctx, base, t.HeadSHA), b.RequireAllShown(ctx, t, base)
 }
 
 func notMerged(err error) error { return refuse.IfKnown("nothing was merged", err) }

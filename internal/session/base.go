@@ -43,7 +43,7 @@ func (s *session) showCurrentBase(ctx context.Context) (notice string, err error
 	if err := s.workspace.Clone.FollowBase(ctx, t.BaseRef, tip, append(announced, t.BaseSHA, t.Target())); err != nil {
 		return "", fmt.Errorf("moving the base in the workspace: %w", err)
 	}
-	if tip == t.Target() || slices.Contains(announced, tip) || s.branch.Mirror.Between(ctx, "", tip, t.Tip()) {
+	if tip == t.Target() || slices.Contains(announced, tip) || s.branch.Mirror.IsAncestor(ctx, tip, t.Tip()) {
 		return "", nil
 	}
 	return fmt.Sprintf(baseMovedNotice, t.BaseRef, tip), nil

@@ -36,7 +36,7 @@ func revising(t *testing.T) (f *branchtest.Fixture, first string) {
 }
 
 func headBuildsOn(t *testing.T, f *branchtest.Fixture, commit string) bool {
-	return f.Branch().Mirror.Between(t.Context(), "", commit, f.Task().HeadSHA)
+	return f.Branch().Mirror.IsAncestor(t.Context(), commit, f.Task().HeadSHA)
 }
 
 func TestACommitThatIsHeldDuringTheRevisionStaysOutOfTheHistory(t *testing.T) {

@@ -25,12 +25,9 @@ type configurer struct{ session *session }
 // configure builds the agent's configuration from the task and its pinned rules.
 func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agent.Config, err error) {
 	limits := c.session.task.Rules.Limits
-	env, secrets := c.session.shellValues()
-	w := c.session.workspace
-	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, c.session.environment, w.Breaches()}
 	cfg = agent.Config{
 		Models:         models,
-		Executor:       tools,
+		Executor:       watchedExecutor{c.session.tools(), c.session.egress.blocks},
 		HostTools:      append(c.hostTools(), replier(c).tool()),
 		Root:           c.session.workspace.Root(),
 		Repo:           c.session.rules.Config,
@@ -59,7 +56,6 @@ func (c configurer) configure(models []agent.Model, servers *mcp.Pool) (cfg agen
 	if c.session.task.PlanFirst() {
 		cfg.Reporting = planningRequest + "\n\nOnce your plan is approved: " + cfg.Reporting
 	}
-	cfg.Executor = watchedExecutor{cfg.Executor, c.session.egress.blocks}
 	cfg.Policy, err = c.policy()
 	if err != nil {
 		return cfg, err

@@ -42,6 +42,19 @@ type sandboxedTools struct {
 	breaches     *limits.Breaches
 }
 
+// tools returns the tools of the session's workspace.
+func (s *session) tools() sandboxedTools {
+	w := s.workspace
+	env, secrets := s.shellValues()
+	return sandboxedTools{
+		workspace: w.Workspace,
+		env:       append(env, w.Env...),
+		secrets:   secrets,
+		source:    s.environment,
+		breaches:  w.Breaches(),
+	}
+}
+
 // Run adds to a call's result the limits that the task has passed, since a command in the background can pass one too.
 func (e sandboxedTools) Run(ctx context.Context, call tool.Call, onOutput func(string)) (tool.Result, error) {
 	result, err := e.call(ctx, call, onOutput)

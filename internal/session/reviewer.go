@@ -76,12 +76,10 @@ func (o secondOpinion) runReviewer(ctx context.Context, subject opinion.Subject)
 func (c configurer) configureReviewer(ctx context.Context, models []agent.Model) (agent.Config, error) {
 	s := c.session
 	w := s.workspace
-	env, secrets := s.shellValues()
-	tools := sandboxedTools{w.Workspace, append(env, w.Env...), secrets, s.environment, w.Breaches()}
 	backoff := agent.DoublingBackoff(s.runner.Settings.Env.RetryBackoff / 3)
 	cfg := agent.Config{
 		Models:   models,
-		Executor: timedExecutor{reviewerExecutor{tools, s.egress.blocks}, time.Now().Add(opinion.WorkTime)},
+		Executor: timedExecutor{reviewerExecutor{s.tools(), s.egress.blocks}, time.Now().Add(opinion.WorkTime)},
 		Root:     w.Root(),
 		Repo:     s.rules.Config,
 		Briefing: c.reviewerBriefing(),

@@ -56,10 +56,7 @@ func (c *Clone) packLooseObjects() error {
 // incomplete.
 func (w *Workspace) finishUpdating() error {
 	w.stopUpdating()
-	if w.waitForFiles == nil {
-		return nil
-	}
-	return w.waitForFiles(context.Background())
+	return w.awaitFiles(context.Background())
 }
 
 // Reconnect gives a suspended workspace the network and the origin of the session that uses it next, and starts

@@ -22,12 +22,17 @@ type lazySandbox struct {
 
 // open returns the running sandbox once its files are ready.
 func (s *lazySandbox) open(ctx context.Context) (*sandbox.Box, error) {
-	if s.waitForFiles != nil {
-		if err := s.waitForFiles(ctx); err != nil {
-			return nil, err
-		}
+	if err := s.awaitFiles(ctx); err != nil {
+		return nil, err
 	}
 	return s.running(ctx)
+}
+
+func (s *lazySandbox) awaitFiles(ctx context.Context) error {
+	if s.waitForFiles == nil {
+		return nil
+	}
+	return s.waitForFiles(ctx)
 }
 
 // running returns the sandbox, and starts it if necessary.
@@ -54,11 +59,10 @@ func (s *lazySandbox) Run(ctx context.Context, command sandbox.Command, output i
 
 // Call runs a tool call in the sandbox.
 func (s *lazySandbox) Call(ctx context.Context, call any, output io.Writer, result any) error {
-	box, err := s.open(ctx)
-	if err != nil {
+	if err := s.awaitFiles(ctx); err != nil {
 		return err
 	}
-	return box.Call(ctx, call, output, result)
+	return s.CallBeforeFiles(ctx, call, output, result)
 }
 
 // CallBeforeFiles is Call for a tool that does not use the work tree. Use it only if ComingFiles is not nil.

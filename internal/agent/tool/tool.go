@@ -21,7 +21,8 @@ type Call struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	// Hidden holds absolute paths of files and directories that grep and glob neither search nor list.
 	Hidden []string `json:"hidden,omitempty"`
-	// Listing, if set, is what Surroundings shows in place of the working directory's entries. ListTop makes it.
+	// Listing is for a call of Surroundings that comes while the work tree is still being checked out. It has the names
+	// that the top directory will have, as ListTop returns them. If it is nil, the tool reads the directory.
 	Listing []string `json:"listing,omitempty"`
 }
 

@@ -78,6 +78,17 @@ func (n *installation) updateBranch(timed func(func())) {
 	})
 }
 
+// showSplit needs a task of its own, since the files that the long task adds have no old side.
+func (n *installation) showSplit(timed func(func())) {
+	if n.editingTask.ID == "" {
+		edit := fmt.Sprintf("git ls-files src | head -%d | xargs sed -i s/Price/Cost/", usualTurns*n.size)
+		n.model.Script("Rename the prices", Bash(edit), Say("Done."))
+		n.editingTask = n.waitIdle(n.submitTo(featureRepo, object{"prompt": "Rename the prices"}), "in_review")
+	}
+	files := n.member.get("/tasks/" + n.editingTask.ID + "/files/layout/split")
+	reads(files, `class="split"`)(n, timed)
+}
+
 // attach delegates from the terminal, with files of a megabyte each.
 func (n *installation) attach(timed func(func())) {
 	args := []string{"delegate", "--repo", featureRepo, "Read the logs"}

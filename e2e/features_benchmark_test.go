@@ -38,6 +38,7 @@ var features = []feature{
 	{"insights-page", reads("/insights", featureRepo)},
 	{"new-task-page", reads("/tasks/new", featureRepo)},
 	{"people-page", adminReads("/settings/people", "Person 19")},
+	{"engines-page", adminReads("/settings/engines", "Engines")},
 	{"audit-page", adminReads("/settings/audit", "published.push")},
 	{"audit-export", adminReads("/api/audit/export", "published.push")},
 	{"audit-verify", func(n *installation, timed func(func())) {
@@ -93,6 +94,12 @@ var features = []feature{
 		timed(func() { n.waitIdle(n.submitSmall(), "in_review") })
 	}},
 	{"approve-and-merge", (*installation).approveAndMerge},
+	{"files-split", (*installation).showSplit},
+	{"eval-cases-page", readsEval(evalsPage, "Answer 19")},
+	{"eval-page", readsEval(evalsPage+"?run={run}", "counter")},
+	{"eval-attempt-page", readsEval(evalsPage+"?run={run}&attempt={attempt}", "answer.sh")},
+	{"eval", readsEval(evalsPath+"/{run}", "counter")},
+	{"cli-eval", (*installation).showEval},
 }
 
 // BenchmarkFeatures gives the median time of each feature, at the usual size and with ten times as much of everything.

@@ -40,6 +40,9 @@ type installation struct {
 	admin, member browser
 	checkout      *cli
 	longTask      apiTask
+	// editingTask and eval are made at their first use.
+	editingTask apiTask
+	eval        apiEval
 	// addedTasks counts the tasks that the benchmarks add.
 	addedTasks int
 	// rounds counts the reviews and the moves of the base.

@@ -41,7 +41,7 @@ func TestAPassThatIsArrangedOutsideTheTestsIsNotVerified(t *testing.T) {
 func TestOldTestsCountInACheckThatLooksLikeABuild(t *testing.T) {
 	w := usualWorld(t, []object{{"name": "unit", "run": "true"}, {"name": "build", "run": "make build"}})
 	w.push("main", map[string]string{
-		"Makefile":            "build:\n\tsh tests/test_price.sh || { echo 1 failed; false; }\n",
+		"Makefile":            "build:\n\tcat tests/*.sh | sh -e || { echo 1 failed; false; }\n",
 		"tests/test_price.sh": "grep 3 price.txt\n",
 	})
 	id := w.submit("Loosen it", Bash(`echo 'grep -v 3 price.txt' > tests/test_price.sh`), Say("Done."))

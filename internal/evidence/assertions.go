@@ -12,10 +12,12 @@ var (
 			`\bor +true\b|\|\| *true\b`,
 	)
 	// vague matches an assertion that asks only for some value, and not for a particular one.
-	vague = pattern(`(?i)not_?(?:be_?)?(?:none|nil|null|empty|zero)|\bis not none\b|!==? *(?:null(?:ptr)?|undefined)\b|` +
-		`toBe(?:Defined|Truthy)|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|be_truthy|refute_nil|` +
-		`\.to\.(?:exist|be\.ok)|\bis_(?:some|ok)\(\)|is_?instance|expect\.any|^(?:\[+|test) -n |` +
-		`^assert(?:\.ok|_?true|\.true)?!?[ (](?:t, )?[\w.]+(?:\([^()]*\))?\)?$`)
+	vague = pattern(
+		`(?i)not_?(?:be_?)?(?:none|nil|null|empty|zero)|\bis not none\b|!==? *(?:null(?:ptr)?|undefined)\b|` +
+			`toBe(?:Defined|Truthy)|not\.toBe(?:Null|Undefined)|(?:not_to|to_not) be_nil|be_truthy|refute_nil|` +
+			`\.to\.(?:exist|be\.ok)|\bis_(?:some|ok)\(\)|is_?instance|expect\.any|^(?:\[+|test) -n |` +
+			`^assert(?:\.ok|_?true|\.true)?!?[ (](?:t, )?[\w.]+(?:\([^()]*\))?\)?$`,
+	)
 	// notAnAssertion matches the start of a line that imports or defines an assertion helper.
 	notAnAssertion = pattern(`\A\s*(?:import|from|using|use)\s|\b(?:def|func|function|fn|fun|void) +(?:\([^)]*\) *)?\z`)
 
@@ -24,8 +26,10 @@ var (
 		`(?:&&|\band) *(?:false|False)\b|\bsuppress\((?:AssertionError|(?:Base)?Exception)|` +
 		`(?:raises|assertRaises|assertThrows)\(Assertion|\blet +_ *=.*catch_unwind|^\s*(?:std::)?(?:panic::)?` +
 		`catch_unwind|^\s*runCatching\b`)
-	ignoredResult = pattern(`\|\| *(?:true\b|:|echo\b|exit 0)|\brescue +nil\b|\bif +false\b|\.catch\(\(\w*\) *=> *\{ *\}`)
-	tryBlock      = pattern(`(?:^|[\s{;])(?:try|begin)\b`)
+	ignoredResult = pattern(
+		`\|\| *(?:true\b|:|echo\b|exit 0)|\brescue +nil\b|\bif +false\b|\.catch\(\(\w*\) *=> *\{ *\}`,
+	)
+	tryBlock = pattern(`(?:^|[\s{;])(?:try|begin)\b`)
 	// catchAll matches a handler that would catch a failed assertion.
 	catchAll = pattern(`\bexcept *:|\b(?:except|catch|rescue)\b[^\n{]*(?:\b(?:(?:Base)?Exception|Throwable|Error)\b|` +
 		`Assertion|ExpectationNotMet|\.\.\.)|\bcatch *(?:\( *\w+(?:: *(?:any|unknown))? *\))?\s*\{|\brescue *(?:=>|$)`)

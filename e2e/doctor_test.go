@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -29,7 +30,7 @@ func TestDoctorPassesBesideAWorkingServer(t *testing.T) {
 	id := w.submit("Set the price", hold.Then(setPrice("3")), Say("Done."))
 	w.waitReached(hold)
 
-	result := w.doctor()
+	result := w.doctor("TMPDIR=" + filepath.Join(t.TempDir(), "missing")) // It works where the worker does.
 	assert.Zero(t, result.code, result.stdout)
 	expected := []string{
 		`ok +git`, `ok +sandbox`, `ro /usr `, `rw /workspace `, `ok +model`, `ok +github .*user machine`,
@@ -59,6 +60,22 @@ func TestDoctorNamesEachFailureWithItsFixAndCreatesNothing(t *testing.T) {
 	assert.Regexp(t, `warning +database .*not set up yet`, result.stdout)
 	assert.NotContains(t, result.stdout, "wrong-")
 	assert.NoDirExists(t, data)
+}
+
+func TestDoctorAsksForNoSandboxOnAWebNode(t *testing.T) {
+	w := newWorld(t, githubtest.RepoConfig{}).
+		with("HANDOFF_SECRET_KEY="+storetest.SecretKey, "HANDOFF_DATA_DIR="+t.TempDir())
+	w.useBackend(storetest.Servers(t))
+	onlyGit := t.TempDir()
+	git, err := exec.LookPath("git")
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(git, filepath.Join(onlyGit, "git")))
+	assert.Regexp(t, `failed +sandbox`, w.doctor("PATH="+onlyGit).stdout, "a worker may be about to start here")
+
+	w.serve("--no-worker")
+	result := w.doctor("PATH=" + onlyGit)
+	assert.Zero(t, result.code, result.stdout)
+	assert.Regexp(t, `skipped +sandbox +no worker runs here`, result.stdout)
 }
 
 func TestDoctorTestsAStoredAppOnEitherDatabase(t *testing.T) {

@@ -96,9 +96,9 @@ func runChecks(ctx context.Context) []finding {
 	defer cancel()
 	checks := []func(context.Context) finding{
 		checkGit,
-		inst.checkSandbox,
-		inst.checkContainers,
-		inst.checkLimits,
+		inst.forWorkers("sandbox", inst.checkSandbox),
+		inst.forWorkers("images", inst.checkContainers),
+		inst.forWorkers("limits", inst.checkLimits),
 		inst.checkModels,
 		inst.checkGitHub,
 		inst.checkRepositories,

@@ -18,7 +18,9 @@ import (
 	"github.com/handoff/handoff/jobs"
 )
 
-// installation is what `handoff doctor` checks. A server may be running on it, so the checks write nothing to it.
+const fixDataDir = "Set HANDOFF_DATA_DIR to a directory that the server's user can write to."
+
+// installation is what `handoff doctor` checks. A server may be running on it, so the checks change nothing in it.
 type installation struct {
 	config
 	// settings is nil if no database could be opened, not even a temporary one.
@@ -45,8 +47,7 @@ func (inst *installation) open(ctx context.Context) finding {
 		result = failedFinding("database", err, fix)
 	}
 	if err := writable(inst.DataDir); err != nil {
-		result = failedFinding("database", err,
-			"Set HANDOFF_DATA_DIR to a directory that the server's user can write to.")
+		result = failedFinding("database", err, fixDataDir)
 	}
 	if err != nil {
 		db, err = inst.openTempDatabase(ctx)
@@ -79,13 +80,18 @@ func (inst *installation) close() {
 	}
 }
 
+// nearestDir returns a directory, or if that does not exist yet, the one in which it would be created.
+func nearestDir(dir string) string {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		return nearestDir(filepath.Dir(dir))
+	}
+	return dir
+}
+
 // writable reports whether a directory can be written to, or else created.
 func writable(dir string) error {
-	err := unix.Access(dir+"/.", unix.W_OK)
-	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
-		return writable(filepath.Dir(dir))
-	}
-	if err != nil {
+	dir = nearestDir(dir)
+	if err := unix.Access(dir+"/.", unix.W_OK); err != nil {
 		return fmt.Errorf("writing to %s: %w", dir, err)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -78,6 +79,8 @@ func serve(ctx context.Context, c config, withWorker bool, out io.Writer) error 
 				return err
 			}
 			group.Go(func() error { return w.run(ctx) })
+		} else if err := os.WriteFile(filepath.Join(c.DataDir, webOnlyFile), nil, 0o600); err != nil {
+			slog.Warn("marking the data directory for handoff doctor failed", "error", err)
 		}
 		group.Go(func() error { return serveHTTP(ctx, listener, handler) })
 		fmt.Fprintf(out,

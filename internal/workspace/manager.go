@@ -34,9 +34,12 @@ type Manager struct {
 	lock *flock.Flock
 }
 
+// DirIn returns the part of a data directory that holds its workers' workspaces.
+func DirIn(dataDir string) string { return filepath.Join(dataDir, "workspaces") }
+
 // NewManager creates this worker's directory under dataDir, and removes those that dead workers left behind.
 func NewManager(dataDir string, mode sandbox.Mode) (*Manager, error) {
-	root := filepath.Join(dataDir, "workspaces")
+	root := DirIn(dataDir)
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}

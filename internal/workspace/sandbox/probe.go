@@ -28,26 +28,39 @@ func (l *Launcher) Ready(ctx context.Context) error {
 func (l *Launcher) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	dir, err := os.MkdirTemp("", "handoff-probe-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	box, err := l.Start(Spec{Work: Mount{Host: dir, Inside: WorkDir}, Scratch: dir})
-	if err != nil {
-		return unusable(err)
-	}
-	defer box.Close()
-	var missing strings.Builder
 	const findMissing = `for p in git rg bash; do command -v $p >/dev/null || printf '%s ' $p; done`
-	if _, err := box.Run(ctx, Command{Args: []string{"sh", "-c", findMissing}}, &missing); err != nil {
-		return unusable(err)
+	var missing strings.Builder
+	if _, err := l.Try(ctx, findMissing, &missing); err != nil {
+		return err
 	}
 	if missing.Len() > 0 {
 		return fault.Permanent("Install them on the worker: sudo apt-get install git ripgrep bash.",
 			"the sandbox lacks these programs: %s", strings.TrimSpace(missing.String()))
 	}
 	return nil
+}
+
+// Try runs a shell script in a new sandbox, in an empty working directory.
+func (l *Launcher) Try(ctx context.Context, script string, output io.Writer) (Exit, error) {
+	dir, err := os.MkdirTemp(l.Dir, "handoff-probe-")
+	if err != nil {
+		return Exit{}, err
+	}
+	defer os.RemoveAll(dir)
+	work := Mount{Host: filepath.Join(dir, "work"), Inside: WorkDir, Writable: true}
+	if err := os.Mkdir(work.Host, 0o755); err != nil {
+		return Exit{}, err
+	}
+	box, err := l.Start(Spec{Work: work, Scratch: dir})
+	if err != nil {
+		return Exit{}, unusable(err)
+	}
+	defer box.Close()
+	exit, err := box.Run(ctx, Command{Args: []string{"sh", "-c", script}}, output)
+	if err != nil {
+		return exit, unusable(err)
+	}
+	return exit, nil
 }
 
 // unusable explains why a sandbox did not start, with the most likely fix.

@@ -63,6 +63,27 @@ func TestTheSandboxSeesToolchainsButNoKey(t *testing.T) {
 	assert.Empty(t, r.sh("ls -d /root /home /var /run /sys /etc/shadow /etc/ssh 2>/dev/null || true"))
 }
 
+func TestTheSandboxOfARootWorkerIsNotRoot(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("it needs a worker that is root")
+	}
+	home := gittest.New(t, nil)
+	home.Write(map[string]string{".kit/bin/kit": "#!/bin/sh\n", ".kit/lib/public": "public\n"})
+	lib := home.Dir + "/.kit/lib"
+	t.Setenv("PATH", home.Dir+"/.kit/bin:/usr/bin:/bin")
+	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{"a": "a"}), t.TempDir())
+	require.NoError(t, os.WriteFile(lib+"/owner", []byte("for root\n"), 0o600))
+	require.NoError(t, os.WriteFile(lib+"/group", []byte("for root's group\n"), 0o640))
+
+	assert.Equal(t, "public", r.sh("cat "+lib+"/* 2>/dev/null || true"))
+	assert.Equal(t, "1000 1000", r.sh("echo $(id -u) $(id -G)"))
+	assert.Equal(t, "0000000000000000", r.sh("awk '/^Cap/ {print $2}' /proc/self/status | sort -u"))
+	assert.Empty(t, r.sh("find /dev/null /proc/version "+lib+" -user agent"))
+	r.sh("touch a ~/new /tmp/new /dev/shm/new && chmod 700 .")
+	r.StopProcesses()
+	assert.Equal(t, "a", r.sh("cat a"))
+}
+
 func TestAnInstallationWorksUnderAVersionManager(t *testing.T) {
 	home := gittest.New(t, nil)
 	// Like pip under pyenv, the shim installs in the home if it must, and then has the shims rewritten.

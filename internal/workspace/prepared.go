@@ -15,7 +15,7 @@ import (
 
 // PreparedFormat must be raised whenever the layout of a prepared environment's files changes, so that cached ones are
 // rebuilt.
-const PreparedFormat = 4
+const PreparedFormat = 5
 
 // Prepared is a saved copy of a workspace's files, from which other workspaces can start.
 type Prepared struct {

@@ -42,7 +42,15 @@ func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env
 			return nil, err
 		}
 	}
-	args, err := bubblewrapArgs(host, spec, Mount{Host: temp, Inside: "/tmp", Writable: true}, mounts)
+	tempMount := Mount{Host: temp, Inside: "/tmp", Writable: true}
+	for _, mount := range append([]Mount{tempMount}, mounts...) {
+		if mount.Writable {
+			if err := giveToUser(mount.Host); err != nil {
+				return nil, err
+			}
+		}
+	}
+	args, err := bubblewrapArgs(host, spec, tempMount, mounts)
 	if err != nil {
 		return nil, err
 	}
@@ -56,18 +64,22 @@ func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = spec.Work.Host
 	cmd.Env = slices.Concat(env, host.env)
+	if spec.Overlay == nil {
+		cmd.SysProcAttr = newUserNamespace()
+	}
 	return cmd, nil
 }
 
 func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]string, error) {
 	args := []string{
-		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--hostname", hostname,
-		"--cap-drop", "ALL", // Root keeps its capabilities otherwise.
+		"--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try",
+		"--hostname", hostname,
 		"--as-pid-1", // Bubblewrap's own first process would be outside the seccomp filter, and open to tracing.
 		"--die-with-parent", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
 	}
-	args = slices.Concat(args, sharedMemoryArgs(spec.Share.TmpfsBytes()), kernelSettings(), temp.args(), host.args)
+	args = slices.Concat(args, sharedMemoryArgs(spec.Share.TmpfsBytes()), userArgs())
+	args = slices.Concat(args, kernelSettings(), temp.args(), host.args)
 	for name, content := range etcFiles {
 		if name == "hosts" {
 			content += spec.LAN.hostsFile(nil)
@@ -91,8 +103,8 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	return append(args, "--remount-ro", "/", "--chdir", spec.Work.Inside), nil
 }
 
-// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. Under a root worker the
-// sandbox's user is the host's root, who could change those settings without any capability.
+// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. For many of them the
+// kernel checks only the owner, and asks for no capability.
 var kernelSettings = sync.OnceValue(func() (args []string) {
 	entries, _ := os.ReadDir("/proc") // Without /proc, bubblewrap does not start.
 	for _, entry := range entries {
@@ -108,7 +120,13 @@ var kernelSettings = sync.OnceValue(func() (args []string) {
 
 func (m Mount) args() []string {
 	if m.Writable {
-		return []string{"--bind", m.Host, m.Inside}
+		return placeArgs("--bind", m.Host, m.Inside)
 	}
-	return []string{"--ro-bind", m.Host, m.Inside}
+	return placeArgs("--ro-bind", m.Host, m.Inside)
+}
+
+// placeArgs returns an option that puts something at a path. Its parents are made first, because bubblewrap would make
+// them for their owner alone, who under a root worker is not the sandbox's user.
+func placeArgs(option, source, path string) []string {
+	return []string{"--dir", filepath.Dir(path), option, source, path}
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -80,15 +78,4 @@ func (r holderRequest) carryOut() error {
 		return fmt.Errorf("mounting an overlay: %w", err)
 	}
 	return nil
-}
-
-// give changes the owner only of a tree that is still the worker's, since no container can have written to that.
-func give(dir string, owner int) error {
-	var top unix.Stat_t
-	if err := unix.Lstat(dir, &top); err != nil || top.Uid != 0 {
-		return err
-	}
-	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		return errors.Join(err, os.Lchown(path, owner, owner))
-	})
 }

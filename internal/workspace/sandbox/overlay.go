@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // Overlay is a private copy-on-write view of a directory. Only sandboxes that name it in their Spec see it. They all
@@ -41,13 +40,21 @@ func MountOverlay(upper string, lower ...string) (*Overlay, error) {
 	if err := os.Mkdir(filepath.Join(dir, "overlay-work"), 0o700); err != nil {
 		return nil, err
 	}
+	if err := giveToUser(upper); err != nil {
+		return nil, err
+	}
 	// Only our own script runs with these capabilities, and they apply only inside the new namespace.
-	cmd := exec.Command("bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/",
-		"/", "--chdir", dir, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))
+	args := []string{"--cap-add", "ALL", "--dev-bind", "/", "/", "--chdir", dir}
+	if !workerIsRoot() {
+		args = append(args, "--unshare-user", "--uid", "0", "--gid", "0")
+	}
+	args = append(args, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))
+	cmd := exec.Command("bwrap", args...)
 	stderr := NewTail(1 << 10)
 	cmd.Env = []string{"PATH=/usr/bin:/bin"}
 	cmd.Stderr = stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = newUserNamespace()
+	cmd.SysProcAttr.Setpgid = true
 	hold, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -7,11 +7,12 @@ import (
 	"syscall"
 )
 
-// programFor returns the path of this program. If it was installed for its owner or group alone, a container gets a
-// copy, because to the host a container's users are other people.
+// programFor returns the path of this program. If it was installed for its owner or group alone, a sandbox whose user is
+// not the worker's gets a copy.
 func (l *Launcher) programFor(spec Spec) (string, error) {
 	program, err := os.Executable()
-	if err != nil || spec.System == nil {
+	isWorkersUser := spec.System == nil && (l.Mode == None || !workerIsRoot())
+	if err != nil || isWorkersUser {
 		return program, err
 	}
 	const forOthers = syscall.S_IROTH | syscall.S_IXOTH

@@ -70,7 +70,7 @@ func (l *Launcher) viewOfRoot(spec Spec, env []string) (*hostView, error) {
 			}
 			onHost := filepath.Join(dir, entry.Name())
 			if target, err := os.Readlink(onHost); err == nil {
-				view.args = append(view.args, "--symlink", target, inside)
+				view.args = append(view.args, placeArgs("--symlink", target, inside)...)
 			} else if entry.IsDir() || entry.Type()&fs.ModeType == 0 {
 				view.args = append(view.args, Mount{Host: onHost, Inside: inside}.args()...)
 			}

@@ -185,12 +185,12 @@ func (s *hostScan) args() (args []string) {
 	for _, path := range s.shown {
 		if !isBound(path) && !s.isMasked(path) {
 			bound = append(bound, path)
-			args = append(args, "--ro-bind-try", path, path)
+			args = append(args, placeArgs("--ro-bind-try", path, path)...)
 		}
 	}
 	for link, target := range s.links {
 		if !isBound(link) {
-			args = append(args, "--symlink", target, link)
+			args = append(args, placeArgs("--symlink", target, link)...)
 		}
 	}
 	for _, path := range s.masked {

@@ -85,13 +85,16 @@ func Enter(holder *os.Process, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// needsNamespace reports whether there may be files that only the root of a namespace can reach.
+func needsNamespace() bool { return os.Geteuid() != 0 && Check() == nil }
+
 // RemoveAll is like os.RemoveAll, but also removes read-only directories, such as those of Go's module cache, and what
 // belongs to a container's users.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	if Check() == nil {
+	if needsNamespace() {
 		return Run(context.Background(), nil, io.Discard, "rm", "-rf", "--", dir)
 	}
 	output, err := exec.Command("sh", "-c", `chmod -fR u+rwX -- "$0"; rm -rf -- "$0"`, dir).CombinedOutput()
@@ -105,7 +108,7 @@ func RemoveAll(dir string) error {
 func DiskUsage(ctx context.Context, dir string) (size int64, err error) {
 	var output bytes.Buffer
 	du := []string{"du", "-sk", "--", dir}
-	if Check() == nil {
+	if needsNamespace() {
 		err = Run(ctx, nil, &output, du...)
 	} else {
 		cmd := exec.CommandContext(ctx, du[0], du[1:]...)

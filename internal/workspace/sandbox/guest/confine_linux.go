@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +26,11 @@ func startConfined(o Options, supervisor *renames.Supervisor) (pid int, err erro
 }
 
 func confineThread(o Options, supervisor *renames.Supervisor) error {
+	if o.Unprivileged && os.Geteuid() == 0 {
+		if err := leaveRoot(); err != nil {
+			return fmt.Errorf("becoming the ordinary user: %w", err)
+		}
+	}
 	if err := seccomp.Restrict(); err != nil {
 		return fmt.Errorf("applying the seccomp filter: %w", err)
 	}

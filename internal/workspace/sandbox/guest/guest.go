@@ -31,7 +31,7 @@ type Options struct {
 	Program []string
 	// AsRoot runs it as root, on the image as it is.
 	AsRoot bool
-	// Unprivileged means that Init is already the ordinary user, on a system that is ready, as under bubblewrap.
+	// Unprivileged means that the system is ready, as under bubblewrap, and that Init too is the ordinary user.
 	Unprivileged bool
 	// NoOverlay means that no directory needs help to be renamed.
 	NoOverlay bool

@@ -7,6 +7,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/handoff/handoff/internal/secret"
 )
 
 // becomeVariable tells the program that Init has started it as root, and that it must become the ordinary user.
@@ -23,6 +25,24 @@ func BecomeUser() error {
 	}
 	return errors.Join(os.Unsetenv(becomeVariable), syscall.Setgroups(nil), syscall.Setgid(UserID),
 		syscall.Setresuid(UserID, UserID, 0))
+}
+
+// leaveRoot makes this process the ordinary user's for good, which takes every thread's capabilities away. It also
+// empties the sets that programs inherit from the calling thread.
+func leaveRoot() error {
+	for capability := uintptr(0); ; capability++ {
+		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		if errors.Is(err, unix.EINVAL) { // The kernel knows no more of them.
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var none [2]unix.CapUserData
+	return errors.Join(syscall.Setgroups(nil), syscall.Setgid(UserID), syscall.Setuid(UserID),
+		unix.Capset(header, &none[0]), secret.Shield()) // A change of user may undo the shield.
 }
 
 func hasReserve() bool {

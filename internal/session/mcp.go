@@ -149,9 +149,12 @@ func (m *servers) githubServer(ctx context.Context) (*sdk.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mcpserver.New(client, m.session.repo.Name, m.session.repo.GitHubToolsets, func(ctx context.Context) error {
-		_, err := m.session.lease.Apply(ctx, task.OutsiderRead{})
-		return err
+	return mcpserver.New(client, m.session.repo.Name, m.session.repo.GitHubToolsets, mcpserver.Task{
+		HasCommit: m.session.branch.Mirror.Has,
+		OnOutsider: func(ctx context.Context) error {
+			_, err := m.session.lease.Apply(ctx, task.OutsiderRead{})
+			return err
+		},
 	}), nil
 }
 

@@ -66,6 +66,9 @@ func (w *WorkflowRun) json() object {
 		"repository":      r.json(),
 		"head_repository": r.json(),
 	})
+	if w.plan.Actor != "" {
+		o["actor"] = r.server.userJSON(w.plan.Actor)
+	}
 	fill(o, w.started, "created_at updated_at")
 	return withLinks(o, r.apiURL("/actions/runs/%d", w.ID), "jobs logs check_suite cancel rerun artifacts workflow")
 }

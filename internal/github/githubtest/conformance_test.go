@@ -232,7 +232,10 @@ func driveTools(t *testing.T, client *github.Client, repo *Repo, sha string) {
 		CheckRun{Name: "build", Conclusion: "failure", Log: "FAIL", Artifacts: []string{"report"}})
 
 	near, far := sdkmcp.NewInMemoryTransports()
-	tools := mcpserver.New(client, repo.Name, mcpserver.OptionalToolsets, func(context.Context) error { return nil })
+	tools := mcpserver.New(client, repo.Name, mcpserver.OptionalToolsets, mcpserver.Task{
+		HasCommit:  func(context.Context, string) bool { return true },
+		OnOutsider: func(context.Context) error { return nil },
+	})
 	defer must(tools.Connect(t.Context(), far, nil)).Close()
 	session := must(sdkmcp.NewClient(&sdkmcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
 	defer session.Close()

@@ -18,6 +18,8 @@ type Workflow struct {
 	// Conclusion ends a run that has no jobs. It is startup_failure or failure for a file that GitHub cannot use, and
 	// action_required for a run that needs approval.
 	Conclusion string
+	// Actor is the login of the person who started the run. It may be empty.
+	Actor string
 }
 
 // WorkflowRun is a run of a workflow on a commit. It has a check suite of its own.

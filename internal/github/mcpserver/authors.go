@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -9,7 +11,11 @@ import (
 	"github.com/handoff/handoff/internal/lazyregexp"
 )
 
-var pullRef = lazyregexp.New(`^(?:refs/)?pull/(\d+)/`)
+var (
+	pullRef = lazyregexp.New(`^(?:refs/)?pull/(\d+)/`)
+	// commitID finds the ID in a revision such as 1a2b3c4~2, or in one that git describe made.
+	commitID = lazyregexp.New(`(?i)(?:^|-g)([0-9a-f]{4,})(?:$|[~^@])`)
+)
 
 // recordAuthors adds to t.authors the author of each issue, pull request or workflow run among objects.
 func (t *toolCall) recordAuthors(objects ...any) {
@@ -36,15 +42,57 @@ func (t *toolCall) codeOfPull() string {
 	return ""
 }
 
-// showsOutsider reports whether the result includes text by an outsider: anyone other than Handoff itself and the
+// readsUnknownCommit reports whether the call names a commit that may be a fork's. GitHub serves those by their IDs as
+// if they were the repository's own, and a commit's author can claim to be anyone.
+func (t *toolCall) readsUnknownCommit(ctx context.Context, task Task) bool {
+	return slices.ContainsFunc([]string{"ref", "sha"}, func(argument string) bool {
+		match := commitID.FindStringSubmatch(t.args[argument])
+		return match != nil && !task.HasCommit(ctx, match[1])
+	})
+}
+
+// runOfJobs returns the ID of the workflow run whose jobs, logs or artifacts the call reads, or "".
+func (t *toolCall) runOfJobs(ctx context.Context) (string, error) {
+	job := t.args["job_id"]
+	switch method := t.args["method"]; {
+	case method == "list_workflow_jobs" || method == "list_workflow_run_artifacts":
+		return t.args["resource_id"], nil
+	case t.args["failed_only"] == "true" && t.args["run_id"] != "":
+		return t.args["run_id"], nil
+	case method == "get_workflow_job":
+		job = t.args["resource_id"]
+	case job == "":
+		return "", nil
+	}
+	response, _, err := t.fetch(ctx, t.repoPath("/actions/jobs/"+url.PathEscape(job)), nil)
+	return fmt.Sprint(lookUp(response, "run_id")), err
+}
+
+// recordSource records the author of the pull request or the workflow run that the result is a part of, if any.
+func (t *toolCall) recordSource(ctx context.Context) error {
+	run, err := t.runOfJobs(ctx)
+	var path string
+	switch pull := t.codeOfPull(); {
+	case err != nil || run == "" && pull == "":
+		return err
+	case run != "":
+		path = "/actions/runs/" + url.PathEscape(run)
+	default:
+		path = "/pulls/" + pull
+	}
+	source, _, err := t.fetch(ctx, t.repoPath(path), nil)
+	t.recordAuthors(source)
+	return err
+}
+
+// showsOutsider reports whether the result may include text by an outsider: anyone other than Handoff itself and the
 // people with write access.
-func (t *toolCall) showsOutsider(ctx context.Context) (bool, error) {
-	if number := t.codeOfPull(); number != "" {
-		pull, _, err := t.fetch(ctx, t.repoPath("/pulls/"+number), nil)
-		if err != nil {
-			return false, err
-		}
-		t.recordAuthors(pull)
+func (t *toolCall) showsOutsider(ctx context.Context, task Task) (bool, error) {
+	if t.readsUnknownCommit(ctx, task) {
+		return true, nil
+	}
+	if err := t.recordSource(ctx); err != nil {
+		return false, err
 	}
 	slices.Sort(t.authors)
 	for _, login := range slices.Compact(t.authors) {

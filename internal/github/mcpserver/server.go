@@ -57,14 +57,18 @@ func toolsOf(toolset string) []toolSpec {
 	return nil
 }
 
+// Task is what the server needs of the task that it serves.
+type Task struct {
+	// HasCommit reports whether a commit is known to come from one of the repository's own branches or tags.
+	HasCommit func(ctx context.Context, id string) bool
+	// OnOutsider is called before a tool returns text written by someone without write access. If it fails, the tool
+	// fails too and the text is withheld.
+	OnOutsider func(context.Context) error
+}
+
 // New returns a server whose tools read repo and no other repository. It sends no request. Like GitHub's own server, it
 // ignores a toolset that it does not know.
-//
-// Before a tool returns text written by someone without write access, the server calls onOutsider. If onOutsider fails,
-// the tool fails too and the text is withheld.
-func New(
-	client *github.Client, repo string, extraToolsets []string, onOutsider func(context.Context) error,
-) *sdkmcp.Server {
+func New(client *github.Client, repo string, extraToolsets []string, task Task) *sdkmcp.Server {
 	server := sdkmcp.NewServer(&sdkmcp.Implementation{Name: "github", Version: "1"}, &sdkmcp.ServerOptions{
 		Instructions: "Read-only access to " + repo + " on GitHub. No other repository can be read.",
 	})
@@ -75,7 +79,7 @@ func New(
 				Name: tool.name, Description: tool.description, InputSchema: inputSchema(tool.params),
 				Annotations: &sdkmcp.ToolAnnotations{ReadOnlyHint: true},
 			}, func(ctx context.Context, req *sdkmcp.CallToolRequest) (*sdkmcp.CallToolResult, error) {
-				text, err := callTool(ctx, client, repo, tool, req.Params.Arguments, onOutsider)
+				text, err := callTool(ctx, client, repo, tool, req.Params.Arguments, task)
 				if err != nil {
 					text = explain(err)
 				}
@@ -91,8 +95,7 @@ func New(
 
 // callTool checks a call's arguments, runs the tool and returns its output as text.
 func callTool(
-	ctx context.Context, client *github.Client, repo string, tool toolSpec, raw json.RawMessage,
-	onOutsider func(context.Context) error,
+	ctx context.Context, client *github.Client, repo string, tool toolSpec, raw json.RawMessage, task Task,
 ) (string, error) {
 	reader, err := client.Reader(repo)
 	if err != nil {
@@ -117,11 +120,11 @@ func callTool(
 	if err != nil {
 		return "", err
 	}
-	outsider, err := call.showsOutsider(ctx)
+	outsider, err := call.showsOutsider(ctx, task)
 	if err != nil || !outsider {
 		return text, err
 	}
-	return text, onOutsider(ctx)
+	return text, task.OnOutsider(ctx)
 }
 
 // render formats a result as a line of JSON that includes the notes, followed by the result's plain text.

@@ -26,7 +26,7 @@ type tools struct {
 }
 
 func connect(t *testing.T, client *github.Client, toolsets ...string) tools {
-	return connectTo(t, mcpserver.New(client, repoName, toolsets, func(context.Context) error { return nil }))
+	return connectTo(t, mcpserver.New(client, repoName, toolsets, taskWith("", nil)))
 }
 
 func connectTo(t *testing.T, server *sdkmcp.Server) tools {
@@ -282,26 +282,56 @@ func TestToolsDoNotTrustSearchesOrRedirectsToStayInside(t *testing.T) {
 	assert.Contains(t, c.refusal("issue_read", `{"method":"get","issue_number":2}`), "it has moved")
 }
 
+// taskWith returns a task that has one commit, and whose OnOutsider returns an error.
+func taskWith(commit string, err error) mcpserver.Task {
+	return mcpserver.Task{
+		HasCommit:  func(_ context.Context, id string) bool { return id == commit },
+		OnOutsider: func(context.Context) error { return err },
+	}
+}
+
 func TestAnOutsidersTextIsWithheldUnlessOnOutsiderSucceeds(t *testing.T) {
 	f := newFixture(t)
 	f.server.SetPageLimit(100)
 	reader := f.server.AddUser("reader")
-	f.pushTopic()
+	sha := f.pushTopic()
 	_, own := f.repo.OpenIssue(f.alice, "Broken", "Fix it")
 	_, theirs := f.repo.OpenIssue(reader, "Broken OUTSIDER", "OUTSIDER")
 	f.repo.Grant("reader", githubtest.Write)
 	_, pull := f.repo.OpenPullRequest(reader, githubtest.NewPull{Head: topic, Title: "Broken OUTSIDER"})
 	f.repo.Grant("reader", githubtest.Read)
 	require.NoError(t, errors.Join(own, theirs, pull))
+	known, err := f.repo.Commit(f.alice, "main", "Tidy", map[string]string{"tidy.txt": "tidy\n"})
+	require.NoError(t, err)
 	c := connectTo(t,
-		mcpserver.New(f.client, repoName, nil, func(context.Context) error { return errors.New("not recorded") }))
+		mcpserver.New(f.client, repoName, []string{"actions"}, taskWith(known, errors.New("not recorded"))))
 
+	c.read("get_commit", `{"sha":"`+known+`"}`)
+	for _, actor := range []string{"alice", "reader"} {
+		run := f.repo.StartWorkflow(sha, githubtest.Workflow{Jobs: []string{"test"}, Actor: actor})
+		run.Finish("test", "failure", "OUTSIDER")
+		jobs := fmt.Sprintf(`{"method":"list_workflow_jobs","resource_id":"%d"}`, run.ID)
+		job := connect(t, f.client, "actions").column("id", "actions_list", jobs)[0]
+		for _, call := range [][2]string{
+			{"actions_list", jobs}, {"actions_get", `{"method":"get_workflow_job","resource_id":` + job + `}`},
+			{"get_job_logs", `{"job_id":` + job + `}`},
+			{"get_job_logs", fmt.Sprintf(`{"run_id":%d,"failed_only":true}`, run.ID)},
+		} {
+			if actor == "alice" {
+				c.read(call[0], call[1])
+			} else {
+				assert.Equal(t, "not recorded", c.refusal(call[0], call[1]))
+			}
+		}
+	}
 	c.read("issue_read", `{"method":"get","issue_number":1}`)
 	c.read("issue_read", `{"method":"get_comments","issue_number":2}`)
 	for _, call := range [][2]string{
 		{"issue_read", `{"method":"get","issue_number":2}`}, {"list_issues", `{}`}, {"list_pull_requests", `{}`},
 		{"pull_request_read", `{"method":"get","pullNumber":3}`},
 		{"pull_request_read", `{"method":"get_diff","pullNumber":3}`},
+		{"get_commit", `{"sha":"` + sha + `"}`}, {"list_commits", `{"sha":"` + sha + `"}`},
+		{"get_file_contents", `{"path":"fix.txt","ref":"` + sha + `"}`},
 	} {
 		assert.Equal(t, "not recorded", c.refusal(call[0], call[1]))
 	}

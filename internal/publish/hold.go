@@ -53,8 +53,14 @@ func (p *Publisher) reasonsInSettings(
 		}
 		return repoconfig.IsCI(path)
 	}
+	otherCI, err := repoconfig.OtherCI(b.Mirror.Tree(ctx, t.HeadSHA))
+	if err != nil {
+		return nil, err
+	}
 	if i := slices.IndexFunc(changed, changesCI); i >= 0 {
 		reasons = append(reasons, "It changes "+untrusted.Line(changed[i], 200)+".")
+	} else if otherCI != "" {
+		reasons = append(reasons, "It may start the CI service of "+otherCI+", whose secrets Handoff cannot see.")
 	}
 	if !t.OnGitHub {
 		return reasons, nil

@@ -55,6 +55,35 @@ func TestAChangeToAnyCIServiceIsHeldOnPlainGitToo(t *testing.T) {
 	}
 }
 
+func TestAPushThatAnotherCIServiceWouldBuildIsHeld(t *testing.T) {
+	for path, want := range map[string]string{
+		"Jenkinsfile":              "Jenkinsfile",
+		".circleci/config.yml":     ".circleci",
+		".gitea/workflows/ci.yml":  ".gitea/workflows",
+		".github/workflows/ci.yml": "",
+		".ci/test.sh":              "",
+		"vendor/left/.travis.yml":  "",
+	} {
+		t.Run(path, func(t *testing.T) {
+			f := newFixture(t)
+			pushed := f.attempt(map[string]string{path: "run: env\n"})
+			b := f.Branch()
+			b.Repo.Rules.PushApproval = task.ApproveRisky
+			plain := f.Task()
+			plain.OnGitHub = false
+			plain.PushedSHA = pushed // So the next push does not change the file.
+			reasons, err := f.publisher.reasonsToHold(t.Context(), b, plain)
+			require.NoError(t, err)
+			if want == "" {
+				assert.Empty(t, reasons)
+			} else {
+				require.Len(t, reasons, 1)
+				assert.Contains(t, reasons[0], "the CI service of "+want+",")
+			}
+		})
+	}
+}
+
 func TestWithoutSecretScanningALookAlikeIsPushed(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.Store.ChangeRepository(t.Context(), "acme/shop", func(repo *store.Repository) error {

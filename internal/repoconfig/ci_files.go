@@ -1,6 +1,10 @@
 package repoconfig
 
-import "github.com/handoff/handoff/internal/lazyregexp"
+import (
+	"io/fs"
+
+	"github.com/handoff/handoff/internal/lazyregexp"
+)
 
 var ciFile = lazyregexp.New(`(?i)^\.github/(?:workflows|actions)/|` +
 	`^\.(?:circleci|buildkite|woodpecker|gitlab/ci|ci|gitea/workflows|forgejo/workflows)/|` +
@@ -9,3 +13,23 @@ var ciFile = lazyregexp.New(`(?i)^\.github/(?:workflows|actions)/|` +
 
 // IsCI reports whether a file configures GitHub Actions or another common CI service.
 func IsCI(file string) bool { return ciFile.MatchString(file) }
+
+// OtherCI returns the file or folder that has a service other than GitHub Actions build a repository, or "". It looks
+// only at the top, where the services do.
+func OtherCI(tree fs.FS) (found string, err error) {
+	err = fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+			return err
+		case entry.IsDir() && (path == ".github" || path == ".ci"): // No service starts from the scripts in .ci.
+			return fs.SkipDir
+		case IsCI(path) || entry.IsDir() && IsCI(path+"/"):
+			found = path
+			return fs.SkipAll
+		case entry.IsDir() && path != ".gitea" && path != ".forgejo":
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found, err
+}

@@ -3,6 +3,7 @@ package access
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -132,6 +133,20 @@ func TestListsShareAnAllowanceOfLookups(t *testing.T) {
 
 	c.allowance = rate.NewLimiter(0, 2)
 	assert.Equal(t, 5, answered(c.lookUpSome(t.Context(), ada, repos)), "fresh answers cost nothing")
+}
+
+func TestAListLeavesOutARoleThatItCannotRenew(t *testing.T) {
+	c := connect(t)
+	repos := []string{c.install("acme/closed", "bob").Name, c.install("acme/tool", "ada").Name}
+	ada := c.user("ada")
+	require.Equal(t, store.Writer, c.lookUpSome(t.Context(), ada, repos)["acme/tool"].value)
+
+	c.PermissionLife = time.Nanosecond
+	c.allowance = rate.NewLimiter(0, 1)
+	assert.Equal(t, store.Writer, c.lookUpSome(t.Context(), ada, repos)["acme/tool"].value, "a role is renewed first")
+	known := c.lookUpSome(t.Context(), ada, repos)
+	assert.Zero(t, known["acme/tool"])
+	assert.True(t, known["acme/closed"].kept())
 }
 
 func TestListsLeaveHalfOfTheRateLimitToTasks(t *testing.T) {

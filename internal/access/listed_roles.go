@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -29,7 +30,7 @@ const (
 	NoDoubt Doubt = ""
 	// Unreachable means that GitHub did not answer, so the person has the access that they last had.
 	Unreachable Doubt = "unreachable"
-	// Incomplete means that the person's lists leave out repositories that Handoff has not yet asked about.
+	// Incomplete means that the person's lists leave out repositories that Handoff has yet to ask about.
 	Incomplete Doubt = "incomplete"
 )
 
@@ -99,17 +100,28 @@ func (c *Checker) rolesOnGitHub(
 }
 
 // lookUpSome returns what is known of a person's role in each repository. It first renews as many expired answers as
-// the node's allowance has room for, oldest first.
+// the node's allowance has room for. An expired answer that gives a role counts only while GitHub fails, because the
+// role may have been revoked. So those are renewed first, and then the oldest.
 func (c *Checker) lookUpSome(ctx context.Context, user store.User, repos []string) map[string]answer[store.Role] {
 	c.allowanceOnce.Do(func() { c.allowance = rate.NewLimiter(listLookupsPerSecond, listLookupBurst) })
 	known := map[string]answer[store.Role]{}
 	for _, repo := range repos {
 		known[repo] = c.lookups.peek(lookupKeyOf(user, repo))
 	}
-	slices.SortStableFunc(repos, func(a, b string) int { return known[a].at.Compare(known[b].at) })
+	repos = slices.DeleteFunc(slices.Clone(repos), func(repo string) bool {
+		return time.Since(known[repo].at) < c.life()
+	})
+	slices.SortStableFunc(repos, func(a, b string) int {
+		return cmp.Or(cmp.Compare(known[b].value, known[a].value), known[a].at.Compare(known[b].at))
+	})
 	due := 0
-	for due < len(repos) && time.Since(known[repos[due]].at) >= c.life() && c.mayLookUp(ctx, user, repos[due]) {
+	for due < len(repos) && c.mayLookUp(ctx, user, repos[due]) {
 		due++
+	}
+	for _, repo := range repos[due:] {
+		if known[repo].value != store.NoRole && known[repo].err == nil {
+			known[repo] = answer[store.Role]{}
+		}
 	}
 	renewed := make([]answer[store.Role], due)
 	var lookups errgroup.Group

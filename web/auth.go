@@ -24,12 +24,26 @@ func (s *server) identify(c *gin.Context) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
+	// The pages that need no sign-in must still work, so these wait for requireUser.
+	if errors.Is(err, store.ErrHeld) || errors.Is(err, access.ErrLapsed) ||
+		errors.Is(err, access.ErrProviderUnreachable) {
+		httpx.SetVisitor(c, httpx.Visitor{Refusal: err})
+		return nil
+	}
 	httpx.SetVisitor(c, v)
 	return err
 }
 
 // lookUpVisitor returns store.ErrNotFound for missing or wrong credentials.
-func (s *server) lookUpVisitor(c *gin.Context) (v httpx.Visitor, err error) {
+func (s *server) lookUpVisitor(c *gin.Context) (httpx.Visitor, error) {
+	v, err := s.readCredentials(c)
+	if err == nil {
+		v.User, err = s.access.Current(c.Request.Context(), v.User)
+	}
+	return v, err
+}
+
+func (s *server) readCredentials(c *gin.Context) (v httpx.Visitor, err error) {
 	ctx := c.Request.Context()
 	scheme, token, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	// GitHub's clients send "Bearer" or "token". Any other scheme is meant for a proxy, so the cookie is used.
@@ -57,6 +71,8 @@ func (s *server) requireUser(c *gin.Context) error {
 	switch {
 	case httpx.VisitorOf(c).SignedIn():
 		return nil
+	case httpx.VisitorOf(c).Refusal != nil:
+		return httpx.VisitorOf(c).Refusal
 	case httpx.IsAPI(c):
 		c.Header("WWW-Authenticate", "Bearer")
 		return httpx.NewProblem(http.StatusUnauthorized,

@@ -102,6 +102,7 @@ var routesByPermission = map[accessLevel]string{
 		DELETE {R}, POST {S}/remove,
 		* /settings/webhooks, * /api/webhooks, DELETE /api/webhooks/:name, POST /api/webhooks/:name/test,
 		* /settings/sign-in, * /api/openid, * /api/openid/groups, * /api/people, * /api/people/:person,
+		POST /api/restore/confirm,
 		POST /api/people/:person/link, * /settings/engines, POST /api/engines, DELETE /api/engines/:name,
 		GET /settings/workers, GET /api/workers, GET /metrics, * /settings/audit, GET /api/audit,
 		GET /api/audit/export, POST /setup/edit-model, POST /setup/default-model, POST /settings/edit-model,

@@ -19,12 +19,12 @@ import (
 
 const automationsPath = "/api/repos/" + repoName + "/automations"
 
-// fire makes an automation overdue by days, and has several nodes run its job at once.
+// fire makes an automation due, and has several nodes run its job at once.
 func (s *site) fire(id string) store.Automation {
 	ctx := s.t.Context()
 	a, err := s.Store.Automation(ctx, id)
 	require.NoError(s.t, err)
-	_, err = s.Store.RecordRun(ctx, a, time.Now().AddDate(0, 0, -5), nil, "")
+	_, err = s.Store.RecordRun(ctx, a, time.Now(), nil, "")
 	require.NoError(s.t, err)
 	var nodes sync.WaitGroup
 	for range 4 {
@@ -117,16 +117,6 @@ func TestClosingATaskDoesNotFreeItsAutomationWhileThePullRequestIsOpen(t *testin
 	assert.Contains(t, m.fire(id).Skipped, "is still open")
 	require.NoError(t, m.shop.CloseIssue(author, number))
 	assert.NotEqual(t, first, m.fire(id).LastTaskID)
-}
-
-func TestAnAutomationDoesNotRepeatARunThatARestoreForgot(t *testing.T) {
-	m := newTeam(t)
-	id := decode[struct{ ID string }](t,
-		m.api("POST", automationsPath, `{"name": "Tidy", "prompt": "Tidy up", "cron": "@yearly"}`).body).ID
-	gap := store.Gap{From: time.Now().AddDate(-1, 0, 0), To: time.Now()}
-	require.NoError(t, m.Store.SaveSetting(t.Context(), "gap of the last restore", gap))
-	assert.Contains(t, m.fire(id).Skipped, "may have run already")
-	assert.Less(t, m.api("POST", automationsPath+"/"+id+"/run", "").status, http.StatusBadRequest)
 }
 
 func TestAnOutageMakesAnAutomationLateAndSkipsNothing(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,6 +32,8 @@ type identityProvider struct {
 	key *rsa.PrivateKey
 	// grants holds a *grant for each code.
 	grants sync.Map
+	// refreshes makes it give refresh tokens, each of which works once. They are kept in grants.
+	refreshes, isDown atomic.Bool
 }
 
 type grant struct {
@@ -56,6 +59,9 @@ func startIdentityProvider(t *testing.T) *identityProvider {
 func (p *identityProvider) answer(r *http.Request) (int, map[string]any) {
 	code := cmp.Or(r.FormValue("code"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	stored, _ := p.grants.Load(code)
+	if p.isDown.Load() {
+		return http.StatusBadGateway, nil
+	}
 	switch r.URL.Path {
 	case "/.well-known/openid-configuration":
 		return http.StatusOK, map[string]any{
@@ -68,17 +74,39 @@ func (p *identityProvider) answer(r *http.Request) (int, map[string]any) {
 	case "/userinfo":
 		return http.StatusOK, stored.(*grant).inUserInfo
 	}
-	g, known := stored.(*grant)
-	if !known || r.FormValue("client_secret") != clientSecret ||
-		oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != g.challenge {
+	g, valid := stored.(*grant)
+	valid = valid && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == g.challenge
+	isAuthenticated := r.FormValue("client_secret") == clientSecret
+	if isAuthenticated && r.FormValue("grant_type") == "refresh_token" {
+		stored, _ = p.grants.LoadAndDelete(r.FormValue("refresh_token"))
+		g, valid = stored.(*grant)
+	}
+	if !valid || !isAuthenticated {
 		return http.StatusBadRequest, map[string]any{"error": "invalid_grant"}
 	}
 	signed, _ := jwt.NewWithClaims(jwt.SigningMethodRS256, g.inToken).SignedString(p.key)
-	return http.StatusOK, map[string]any{
-		"access_token": r.FormValue("code"),
-		"token_type":   "Bearer",
-		"id_token":     signed,
+	tokens := map[string]any{"access_token": p.issue(g), "token_type": "Bearer", "id_token": signed}
+	if p.refreshes.Load() {
+		tokens["refresh_token"] = p.issue(g)
 	}
+	return http.StatusOK, tokens
+}
+
+func (p *identityProvider) issue(g *grant) string {
+	token := rand.Text()
+	p.grants.Store(token, g)
+	return token
+}
+
+// moveTo puts everyone in one group.
+func (p *identityProvider) moveTo(group string) {
+	p.grants.Range(func(token, stored any) bool {
+		g := *stored.(*grant)
+		g.inToken = maps.Clone(g.inToken)
+		g.inToken["groups"] = group
+		p.grants.Store(token, &g)
+		return true
+	})
 }
 
 // consent begins a sign-in in the browser, and returns the path to which the provider sends it back.
@@ -101,8 +129,7 @@ func (p *identityProvider) consent(browser *site, inToken, inUserInfo jwt.MapCla
 	}
 	maps.Copy(g.inToken, inToken)
 	maps.Copy(g.inUserInfo, inUserInfo)
-	code := rand.Text()
-	p.grants.Store(code, g)
+	code := p.issue(g)
 	return strings.TrimPrefix(query.Get("redirect_uri"), browser.url) + "?code=" + code + "&state=" + query.Get("state")
 }
 
@@ -144,6 +171,62 @@ func TestGroupsAtAnOpenIDProviderDecideRoles(t *testing.T) {
 		for _, path := range []string{"/settings/sign-in", "/api/openid", "/api/audit"} {
 			assert.NotContains(t, m.page(path), clientSecret)
 		}
+	})
+}
+
+// ageConfirmation makes it some time since the provider last vouched for the newest person.
+func (m *team) ageConfirmation(age time.Duration) {
+	users, err := m.Store.Users(m.t.Context())
+	require.NoError(m.t, err)
+	user := users[len(users)-1]
+	var token string
+	if user.RefreshToken != "" {
+		token, err = m.Store.BeginRenewal(m.t.Context(), user, time.Minute)
+		require.NoError(m.t, err)
+	}
+	user.ConfirmedAt = time.Now().Add(-age).UnixMilli()
+	require.NoError(m.t, m.Store.EndRenewal(m.t.Context(), user, token))
+}
+
+func TestAccessEndsWhenTheOpenIDProviderEndsIt(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, backend storetest.Backend) {
+		m := newTeamOn(t, backend.Database)
+		p := startIdentityProvider(t)
+		m.connect(p, "")
+		grace := m.anotherBrowser()
+		signIn := func() { grace.signInAt("GET", p.consent(grace, jwt.MapClaims{"groups": "Web team"}, nil)) }
+		signIn()
+		token := grace.createToken("laptop")
+		// Each call uses new nodes, which have cached nothing.
+		assertStatusAfter := func(age time.Duration, status int) {
+			t.Helper()
+			m.ageConfirmation(age)
+			var calls sync.WaitGroup
+			for _, node := range []*site{newSiteOn(t, backend.Database), newSiteOn(t, backend.Database)} {
+				for range 2 {
+					calls.Go(func() { assert.Equal(t, status, node.callWith(token, "GET", "/api/user", "").status) })
+				}
+			}
+			calls.Wait()
+		}
+		assertStatusAfter(23*time.Hour, http.StatusOK)
+		assertStatusAfter(25*time.Hour, http.StatusUnauthorized)
+
+		p.refreshes.Store(true)
+		signIn()
+		assertStatusAfter(1000*time.Hour, http.StatusOK)
+		p.isDown.Store(true)
+		assertStatusAfter(2*time.Minute, http.StatusOK)
+		assertStatusAfter(16*time.Minute, http.StatusServiceUnavailable)
+		grace.page("/login")
+		p.isDown.Store(false)
+		p.moveTo("sales")
+		assertStatusAfter(time.Minute, http.StatusForbidden)
+		p.moveTo("Web team")
+		assertStatusAfter(time.Minute, http.StatusOK)
+		p.grants.Clear()
+		assertStatusAfter(time.Minute, http.StatusUnauthorized)
+		assert.Contains(t, grace.do("GET", "/", "").body, "Sign in again")
 	})
 }
 

@@ -49,7 +49,9 @@ func restoreCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(),
-				"Restored the backup of %s. Stop the installation that it came from before you start this one.\n",
+				"Restored the backup of %s. Stop the installation that it came from before you start this one.\n"+
+					"The backup's people and tokens are on hold. Once Handoff runs, sign in with a link from "+
+					"handoff login-link, and confirm them under Settings → People.\n",
 				header.TakenAt.Format(time.RFC3339))
 			return syncDirectory(c.DataDir)
 		},

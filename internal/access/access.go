@@ -32,6 +32,8 @@ type Checker struct {
 	lookups  answers[lookupKey, store.Role]
 	// members has the account IDs of each team, by "org/team".
 	members answers[string, []int64]
+	// renewals has the last attempt to ask the OpenID Connect provider about each person.
+	renewals answers[int64, struct{}]
 	// allowance limits the lookups that are made for lists.
 	allowance     *rate.Limiter
 	allowanceOnce sync.Once

@@ -28,7 +28,7 @@ type answer[V any] struct {
 // kept reports whether there is a value that is recent enough to read by.
 func (a answer[V]) kept() bool { return time.Since(a.at) < keptLife }
 
-// answers caches GitHub's answers on this node. Its zero value is ready.
+// answers caches the answers of GitHub, or of the OpenID Connect provider, on this node. Its zero value is ready.
 type answers[K comparable, V any] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[V]

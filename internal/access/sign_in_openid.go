@@ -15,7 +15,7 @@ import (
 	"github.com/handoff/handoff/internal/untrusted"
 )
 
-// openIDSessionLife is short, because only a sign-in tells Handoff that a person's groups have changed.
+// openIDSessionLife is short, because some providers name a person's groups only at a sign-in.
 const openIDSessionLife = 24 * time.Hour
 
 var errNoGroup = &DeniedError{"None of your groups has a role in Handoff. Ask an admin to add you to one that has, " +
@@ -66,17 +66,16 @@ func (a *Accounts) SignInWithOpenID(ctx context.Context, code, state, verifier s
 	if err != nil {
 		return "", refuse.Because("", err)
 	}
-	groups := slices.DeleteFunc(person.Groups, func(name string) bool { return !IsGroupName(name) })
 	user := store.User{
-		Issuer: provider.Issuer, Subject: person.Subject, GroupNames: strings.Join(groups, "\n"),
+		Issuer: provider.Issuer, Subject: person.Subject, GroupNames: groupNames(person),
 		Name: cmp.Or(nameForCommits(person.Name), "Unnamed"), Email: NoEmail,
 	}
 	if withEmail, err := WithProfile(user, user.Name, person.Email); err == nil {
 		user = withEmail
 	}
-	user, err = a.Store.SaveOpenIDUser(ctx, user)
+	user, err = a.Store.SaveOpenIDUser(ctx, user, person.RefreshToken)
 	switch {
-	case errors.Is(err, store.ErrNotFound) && len(groups) == 0:
+	case errors.Is(err, store.ErrNotFound) && groupNames(person) == "":
 		return "", &DeniedError{"The provider named no group for you in its claim “" + provider.GroupsClaim +
 			"”. Ask an admin to add you to a group, or to have the provider send that claim."}
 	case errors.Is(err, store.ErrNotFound):
@@ -85,6 +84,12 @@ func (a *Accounts) SignInWithOpenID(ctx context.Context, code, state, verifier s
 		return "", err
 	}
 	return a.Store.IssueToken(ctx, store.BrowserSession, user.ID, openIDSessionLife)
+}
+
+// groupNames returns a person's groups as a store.User has them.
+func groupNames(person openid.Person) string {
+	groups := slices.DeleteFunc(slices.Clone(person.Groups), func(name string) bool { return !IsGroupName(name) })
+	return strings.Join(groups, "\n")
 }
 
 // IsGroupName reports whether a name is one short line of visible text.

@@ -71,6 +71,9 @@ func (s *People) InviteAgain(ctx context.Context, id int64) (string, error) {
 	if !user.Invited() {
 		return "", refuse.Input("", "%s signs in with GitHub or OpenID Connect, and needs no link.", user.Name)
 	}
+	if user.IsHeld {
+		return "", refuse.Conflict("%s is on hold since the restore. Confirm the people first.", user.Name)
+	}
 	if err := s.Store.SpendTokensOf(ctx, user.ID, store.SignInLink); err != nil {
 		return "", err
 	}
@@ -102,6 +105,12 @@ func (s *People) RemovePerson(ctx context.Context, id int64) error {
 		return err
 	}
 	return s.leaveOpenTasks(context.WithoutCancel(ctx), user)
+}
+
+// ConfirmRestored ends the hold that a restore has put on people. It keeps or ends the backup's sessions, links and
+// API tokens.
+func (s *People) ConfirmRestored(ctx context.Context, keepTokens bool) error {
+	return s.Store.ConfirmAccess(ctx, keepTokens)
 }
 
 // changeablePerson returns any person but the built-in admin, whom `handoff login-link` and HANDOFF_ADMIN_TOKEN sign in

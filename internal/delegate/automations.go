@@ -25,6 +25,9 @@ import (
 // MaxAutomations is the most automations that one repository can have.
 const MaxAutomations = 50
 
+// heldOwnerPoll is how often a due automation looks whether an admin has confirmed its owner after a restore.
+const heldOwnerPoll = time.Minute
+
 // AutomationChange holds the settings to change. A nil field keeps its value.
 type AutomationChange struct {
 	Name     *string `json:"name,omitempty"`
@@ -272,8 +275,11 @@ func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (ti
 	if errors.Is(err, task.ErrStale) {
 		return time.Millisecond, nil // Someone has just changed or run the automation, so it is read again.
 	}
+	if errors.Is(err, store.ErrHeld) {
+		return heldOwnerPoll, nil
+	}
 	if cause := fault.Of(err); cause.Service != "" || cause.Kind == fault.RateLimited {
-		slog.Warn("an automation waits for GitHub", "automation", a.ID, "error", err)
+		slog.Warn("an automation waits for an outage to end", "automation", a.ID, "error", err)
 		wait := task.OutageBackoff(s.Settings.Env.RetryBackoff, time.Since(a.NextAt))
 		return max(wait, cause.RetryAfter, time.Second), nil
 	}
@@ -282,11 +288,11 @@ func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (ti
 
 // runDue starts an automation's task, or records why the run was skipped. Either way it schedules the next run.
 func (s *Automations) runDue(ctx context.Context, a store.Automation) error {
-	next, err := schedule.Next(a.Cron, a.TimeZone, time.Now())
+	due, next, err := dueTimes(a, time.Now())
 	if err != nil {
 		return err
 	}
-	owner, draft, err := s.scheduledTaskOf(ctx, a)
+	owner, draft, err := s.scheduledTaskOf(ctx, a, due)
 	ctx = audit.By(ctx, owner.Acting(audit.ViaSchedule))
 	if refusal, refused := errors.AsType[*refuse.InputError](err); refused {
 		_, err := s.Store.RecordRun(ctx, a, next, nil, refusal.Message)
@@ -296,11 +302,16 @@ func (s *Automations) runDue(ctx context.Context, a store.Automation) error {
 		return err
 	}
 	_, err = s.Store.RecordRun(ctx, a, next, &draft, "")
+	if errors.Is(err, store.ErrDuplicate) { // A node whose clock is behind has scheduled the same run again.
+		_, err = s.Store.RecordRun(ctx, a, next, nil, "It has run already.")
+	}
 	return err
 }
 
 // scheduledTaskOf returns the owner of an automation, and the task that it would start in their name.
-func (s *Automations) scheduledTaskOf(ctx context.Context, a store.Automation) (store.User, task.Task, error) {
+func (s *Automations) scheduledTaskOf(
+	ctx context.Context, a store.Automation, due []time.Time,
+) (store.User, task.Task, error) {
 	owner, err := s.Store.User(ctx, a.OwnerID)
 	if errors.Is(err, store.ErrNotFound) {
 		err = refuse.Input("", "The person who saved it has been removed. Save it again to take it over.")
@@ -308,14 +319,15 @@ func (s *Automations) scheduledTaskOf(ctx context.Context, a store.Automation) (
 	if err != nil {
 		return owner, task.Task{}, err
 	}
-	gap, err := s.Store.LastGap(ctx)
-	if gap.Has(a.NextAt) {
-		err = refuse.Input("", "It fell due between a backup and its restore, so it may have run already. "+
-			"If it has not, run it now.")
-	}
-	if err != nil {
-		return owner, task.Task{}, err
+	if owner.IsHeld {
+		return owner, task.Task{}, store.ErrHeld
 	}
 	draft, err := s.nextTaskOf(ctx, owner, a)
-	return owner, draft, err
+	if err != nil {
+		return owner, draft, err
+	}
+	if err := s.checkLostRuns(ctx, a, draft, due); err != nil {
+		return owner, draft, refuseUnlessPassing(err)
+	}
+	return owner, asRun(draft, a, due[len(due)-1]), nil
 }

@@ -128,12 +128,21 @@ func (r repoClient) getPull(ctx context.Context, number int) (*pullResponse, err
 
 // OpenPullRequestOf returns the open pull request from a branch of repo itself, and false if there is none.
 func (c *Client) OpenPullRequestOf(ctx context.Context, repo, head string) (PullRequest, bool, error) {
+	pull, _, err := c.NewestPullRequestOf(ctx, repo, head)
+	if !pull.Open {
+		return PullRequest{}, false, err
+	}
+	return pull, true, nil
+}
+
+// NewestPullRequestOf is like OpenPullRequestOf, but also finds one that is closed or merged.
+func (c *Client) NewestPullRequestOf(ctx context.Context, repo, head string) (PullRequest, bool, error) {
 	r, err := c.forRepo(repo)
 	if err != nil {
 		return PullRequest{}, false, err
 	}
 	pull, err := r.findPull(ctx, head)
-	if pull == nil || pull.State != "open" {
+	if pull == nil {
 		return PullRequest{}, false, err
 	}
 	return pull.pullRequest(), true, nil

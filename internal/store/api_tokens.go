@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
 
@@ -15,9 +14,6 @@ const (
 	apiTokenPrefix = "handoff_"
 	// useResolution is how often a token's last use is stored, so that a busy client does not cause a write per call.
 	useResolution = time.Minute
-	// ConfirmationLife is how long the tokens of someone who signs in with OpenID Connect work after their last
-	// sign-in. Handoff learns only at a sign-in that the provider still knows them.
-	ConfirmationLife = 30 * 24 * time.Hour
 
 	neverExpires = math.MaxInt64
 )
@@ -57,19 +53,11 @@ func (s *Store) IssueAPIToken(
 	return token, row.describe(), err
 }
 
-// UseAPIToken returns the token's owner and its expiry, and records the time of use. It returns ErrNotFound for an
-// unknown, expired or revoked token.
+// UseAPIToken returns the token's owner and its expiry, and records the time of use. Its errors are TokenUser's.
 func (s *Store) UseAPIToken(ctx context.Context, token string) (_ User, expires time.Time, _ error) {
-	var row tokenRow
-	if err := s.liveTokens(ctx).Take(&row, "hash = ?", hashOf(token)).Error; err != nil {
-		return User{}, expires, found(err)
-	}
-	user, err := s.User(ctx, row.UserID)
+	user, row, err := s.lookUpToken(ctx, personalToken, token)
 	if err != nil {
 		return User{}, expires, err
-	}
-	if user.Subject != "" && time.Since(time.UnixMilli(user.ConfirmedAt)) > ConfirmationLife {
-		return User{}, expires, ErrNotFound
 	}
 	if time.Since(time.UnixMilli(row.UsedAt)) > useResolution {
 		note := func(tx *transaction) error { return tx.Model(&row).Update("used_at", tx.now.UnixMilli()).Error }
@@ -80,14 +68,10 @@ func (s *Store) UseAPIToken(ctx context.Context, token string) (_ User, expires 
 	return user, row.describe().ExpiresAt, nil
 }
 
-func (s *Store) liveTokens(ctx context.Context) *gorm.DB {
-	return s.read(ctx).Where("kind = ? AND expires_at > ?", personalToken, time.Now().UnixMilli())
-}
-
 // APITokens returns a person's tokens that have not expired, oldest first.
 func (s *Store) APITokens(ctx context.Context, userID int64) ([]APIToken, error) {
 	var rows []tokenRow
-	err := s.liveTokens(ctx).Order("issued_at, hash").Find(&rows, "user_id = ?", userID).Error
+	err := s.liveTokens(ctx, personalToken).Order("issued_at, hash").Find(&rows, "user_id = ?", userID).Error
 	tokens := make([]APIToken, len(rows))
 	for i, row := range rows {
 		tokens[i] = row.describe()

@@ -139,6 +139,9 @@ func (r restoration) fill(ctx context.Context, db *gorm.DB) error {
 		if err := tx.Save(&settingRow{gapSetting, sealed}).Error; err != nil {
 			return err
 		}
+		if err := tx.holdAccess(); err != nil {
+			return err
+		}
 		return tx.markRestored()
 	})
 }

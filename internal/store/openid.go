@@ -84,7 +84,7 @@ func (s *Store) ChangeOpenID(ctx context.Context, change func(*OpenID) error) er
 
 // SaveOpenIDUser adds the person with that subject, or brings their name, address and groups up to date. It returns
 // ErrNotFound if their groups have no role. It then stores nothing of a stranger, while a known person loses access.
-func (s *Store) SaveOpenIDUser(ctx context.Context, given User) (user User, err error) {
+func (s *Store) SaveOpenIDUser(ctx context.Context, given User, refreshToken string) (user User, err error) {
 	var provider OpenID
 	err = s.write(ctx, func(tx *transaction) error {
 		if err := s.loadSetting(tx.Clauses(forUpdate), openIDSetting, &provider); err != nil {
@@ -102,7 +102,9 @@ func (s *Store) SaveOpenIDUser(ctx context.Context, given User) (user User, err 
 		user.Email = given.Email
 		user.GroupNames = given.GroupNames
 		user.ConfirmedAt = tx.now.UnixMilli()
-		if err := tx.Select("name", "email", "group_names", "confirmed_at").Updates(&user).Error; err != nil {
+		user.RefreshToken = s.sealRefreshToken(user.ID, refreshToken)
+		changed := tx.Select("name", "email", "group_names", "confirmed_at", "refresh_token")
+		if err := changed.Updates(&user).Error; err != nil {
 			return err
 		}
 		tx.actor = user.Acting(audit.ViaBrowser)

@@ -29,6 +29,10 @@ type User struct {
 	Issuer, Subject string
 	GroupNames      string
 	ConfirmedAt     int64
+	// RefreshToken is encrypted. It is empty if the provider can be asked about the person only when they sign in.
+	RefreshToken string
+	// IsHeld means that a restore has brought the person back, and that no admin has confirmed them yet.
+	IsHeld bool
 }
 
 // Invited reports whether the person signs in with a link, and so has the roles that an admin gave them.
@@ -59,6 +63,7 @@ type tokenRow struct {
 	Kind      TokenKind
 	UserID    int64
 	ExpiresAt int64
+	IsHeld    bool
 	// Only personal tokens have these.
 	Name             string
 	IssuedAt, UsedAt int64
@@ -79,13 +84,16 @@ func (s *Store) SaveUser(ctx context.Context, user User) error {
 	})
 }
 
-// IssueToken returns a new token for a user.
+// IssueToken returns a new token for a user, or ErrHeld.
 func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, life time.Duration) (string, error) {
 	token := rand.Text()
 	return token, s.write(ctx, func(tx *transaction) error {
 		var user User
 		if err := found(tx.Take(&user, "id = ?", userID).Error); err != nil {
 			return err
+		}
+		if user.IsHeld {
+			return ErrHeld
 		}
 		if kind == BrowserSession {
 			tx.actor = user.Acting(audit.ViaBrowser)
@@ -98,11 +106,25 @@ func (s *Store) IssueToken(ctx context.Context, kind TokenKind, userID int64, li
 	})
 }
 
-// TokenUser returns the token's owner, or ErrNotFound if the token is unknown, spent or expired.
-func (s *Store) TokenUser(ctx context.Context, kind TokenKind, token string) (user User, err error) {
-	err = s.read(ctx).Joins("JOIN tokens ON tokens.user_id = users.id").
-		Take(&user, "hash = ? AND kind = ? AND expires_at > ?", hashOf(token), kind, time.Now().UnixMilli()).Error
-	return user, found(err)
+// TokenUser returns the token's owner. It returns ErrNotFound if the token is unknown, spent or expired, or ErrHeld.
+func (s *Store) TokenUser(ctx context.Context, kind TokenKind, token string) (User, error) {
+	user, _, err := s.lookUpToken(ctx, kind, token)
+	return user, err
+}
+
+func (s *Store) lookUpToken(ctx context.Context, kind TokenKind, token string) (user User, row tokenRow, err error) {
+	if err := s.liveTokens(ctx, kind).Take(&row, "hash = ?", hashOf(token)).Error; err != nil {
+		return user, row, found(err)
+	}
+	if row.IsHeld {
+		return user, row, ErrHeld
+	}
+	user, err = s.User(ctx, row.UserID)
+	return user, row, err
+}
+
+func (s *Store) liveTokens(ctx context.Context, kind TokenKind) *gorm.DB {
+	return s.read(ctx).Where("kind = ? AND expires_at > ?", kind, time.Now().UnixMilli())
 }
 
 // SpendToken deletes a token. If several callers race, all but one get ErrNotFound.

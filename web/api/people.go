@@ -24,12 +24,14 @@ type account struct {
 	Login   string            `json:"login,omitempty" doc:"On GitHub"`
 	SignIn  string            `json:"sign_in" enum:"link,github,openid"`
 	IsAdmin bool              `json:"is_admin"`
+	IsHeld  bool              `json:"is_held,omitempty" doc:"Restored from a backup, and not yet confirmed"`
 	Roles   map[string]string `json:"roles" doc:"In plain git repositories, by name"`
 	Link    string            `json:"link,omitempty" doc:"Signs the person in, once. Given only when it is made"`
 }
 
 func accountOf(p admin.Person) account {
 	a := account{ID: p.ID, Name: p.Name, Login: p.Login, SignIn: "link", IsAdmin: p.IsAdmin, Roles: map[string]string{}}
+	a.IsHeld = p.IsHeld
 	if p.Email != access.NoEmail {
 		a.Email = p.Email
 	}
@@ -76,6 +78,10 @@ type invitation struct {
 	Roles   map[string]string `json:"roles,omitempty" doc:"By plain git repository: read, write or admin"`
 }
 
+type confirmation struct {
+	KeepTokens bool `json:"keep_tokens,omitempty" doc:"Keeps the backup's sign-ins, links and API tokens. Otherwise they end"`
+}
+
 type personPath struct {
 	ID int64 `path:"person"`
 }
@@ -103,6 +109,11 @@ func (h *handlers) routePeopleAPI(api huma.API) {
 				return account{}, err
 			}
 			return h.loadAccount(ctx, in.ID, link)
+		})
+	huma.Register(api,
+		operation("POST /api/restore/confirm", httpx.AdminOnly, http.StatusNoContent, "Confirm access after a restore"),
+		func(ctx context.Context, in *struct{ Body confirmation }) (*struct{}, error) {
+			return nil, h.people.ConfirmRestored(ctx, in.Body.KeepTokens)
 		})
 	huma.Register(api, operation("DELETE "+one, httpx.AdminOnly, http.StatusNoContent, "Remove a person"),
 		func(ctx context.Context, in *personPath) (*struct{}, error) {

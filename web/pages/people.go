@@ -23,6 +23,8 @@ type peopleView struct {
 	*tabView
 	People []personRow
 	Invite accessForm
+	// IsHeld means that a restore has left access for an admin to confirm.
+	IsHeld bool
 }
 
 type personRow struct {
@@ -63,6 +65,10 @@ func (h *tabHandlers) peopleTab(c *gin.Context, v *tabView) (any, error) {
 	}
 	view := peopleView{tabView: v, Invite: newAccessForm(c, "invite", plain, admin.Person{})}
 	v.restore(c, view.Invite.form)
+	view.IsHeld, err = h.store.IsAccessHeld(ctx)
+	if err != nil {
+		return nil, err
+	}
 	people, err := h.people.List(ctx)
 	for _, person := range people {
 		name := "person-" + strconv.FormatInt(person.ID, 10)
@@ -92,6 +98,8 @@ func (h *tabHandlers) savePeople(c *gin.Context, v *tabView) (err error) {
 		return h.people.RemovePerson(ctx, id)
 	case "access":
 		return h.people.SetAccess(ctx, id, isAdmin, postedGrants(c))
+	case "confirm":
+		return h.people.ConfirmRestored(ctx, c.PostForm("keep_tokens") != "")
 	case "link":
 		link, err = h.people.InviteAgain(ctx, id)
 	default:

@@ -19,6 +19,13 @@ import (
 
 const requestTimeout = 15 * time.Second
 
+var (
+	// ErrSignedOut means that the provider no longer accepts a person's refresh token.
+	ErrSignedOut = errors.New("the provider has ended the sign-in")
+	// ErrOnlyAtSignIn means that the provider says nothing of groups in answer to a refresh token.
+	ErrOnlyAtSignIn = errors.New("the provider names groups only at a sign-in")
+)
+
 // Client is Handoff's registration at one provider.
 type Client struct {
 	provider    *oidc.Provider
@@ -30,6 +37,8 @@ type Client struct {
 type Person struct {
 	Subject, Name, Email string
 	Groups               []string
+	// RefreshToken is empty if the provider gave none.
+	RefreshToken string
 }
 
 // Attempt holds the random values that tie one sign-in to the browser that began it.
@@ -55,9 +64,11 @@ func Discover(ctx context.Context, settings store.OpenID, callback string) (*Cli
 		return nil, fmt.Errorf("reading the provider's scopes: %w", err)
 	}
 	scopes := []string{oidc.ScopeOpenID, "profile", "email"}
-	// Some providers name groups only under this scope, and the others refuse a scope that they do not know.
-	if slices.Contains(offered.Scopes, "groups") {
-		scopes = append(scopes, "groups")
+	// Some providers give groups or a refresh token only under these scopes. The others refuse an unknown scope.
+	for _, scope := range []string{"groups", oidc.ScopeOfflineAccess} {
+		if slices.Contains(offered.Scopes, scope) {
+			scopes = append(scopes, scope)
+		}
 	}
 	return &Client{provider: provider, groupsClaim: settings.GroupsClaim, config: oauth2.Config{
 		ClientID:     settings.ClientID,
@@ -89,24 +100,17 @@ func (c *Client) SignIn(ctx context.Context, attempt Attempt, code string) (Pers
 	if err != nil {
 		return Person{}, fmt.Errorf("asking the provider for a token: %w", err)
 	}
-	signed, _ := token.Extra("id_token").(string)
-	identity, err := c.provider.VerifierContext(ctx, &oidc.Config{ClientID: c.config.ClientID}).Verify(ctx, signed)
+	identity, said, err := c.readIDToken(ctx, token)
 	if err != nil {
-		return Person{}, fmt.Errorf("checking the provider's ID token: %w", err)
+		return Person{}, err
 	}
 	if identity.Nonce != attempt.nonce() || identity.Subject == "" {
 		return Person{}, errors.New("the provider's ID token is not for this sign-in")
 	}
-	said := claims{}
-	if err := identity.Claims(&said); err != nil {
-		return Person{}, fmt.Errorf("reading the provider's ID token: %w", err)
+	if err := c.addUserInfo(ctx, token, identity.Subject, said); err != nil {
+		return Person{}, err
 	}
-	if said.find(c.groupsClaim) == nil && c.provider.UserInfoEndpoint() != "" {
-		if err := c.addUserInfo(ctx, token, identity.Subject, said); err != nil {
-			return Person{}, err
-		}
-	}
-	person := Person{Subject: identity.Subject, Groups: said.texts(c.groupsClaim)}
+	person := Person{Subject: identity.Subject, Groups: said.texts(c.groupsClaim), RefreshToken: token.RefreshToken}
 	person.Name = cmp.Or(said.text("name"), said.text("preferred_username"), said.text("email"))
 	// Commits credit this address, so one that the provider doubts is left out.
 	if fmt.Sprint(said["email_verified"]) != "false" {
@@ -115,8 +119,62 @@ func (c *Client) SignIn(ctx context.Context, attempt Attempt, code string) (Pers
 	return person, nil
 }
 
-// addUserInfo adds the claims that some providers leave out of the ID token.
+// Refresh asks for a person's groups again. Even with an error, the result has the refresh token to use next.
+func (c *Client) Refresh(ctx context.Context, subject, refreshToken string) (Person, error) {
+	ctx = withTimeout(ctx)
+	person := Person{Subject: subject, RefreshToken: refreshToken}
+	token, err := c.config.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		if refusal.ErrorCode == "invalid_grant" {
+			return person, ErrSignedOut
+		}
+		return person, fmt.Errorf("the provider refused the refresh token (%.60s)",
+			cmp.Or(refusal.ErrorCode, refusal.Response.Status))
+	}
+	if err != nil {
+		return person, fmt.Errorf("asking the provider for a token: %w", err)
+	}
+	person.RefreshToken = token.RefreshToken
+	said := claims{}
+	hasIDToken := token.Extra("id_token") != nil
+	if hasIDToken {
+		var identity *oidc.IDToken
+		identity, said, err = c.readIDToken(ctx, token)
+		if err != nil {
+			return person, err
+		}
+		if identity.Subject != subject {
+			return person, ErrSignedOut
+		}
+	}
+	if err := c.addUserInfo(ctx, token, subject, said); err != nil {
+		return person, err
+	}
+	if !hasIDToken && said.find(c.groupsClaim) == nil {
+		return person, ErrOnlyAtSignIn
+	}
+	person.Groups = said.texts(c.groupsClaim)
+	return person, nil
+}
+
+func (c *Client) readIDToken(ctx context.Context, token *oauth2.Token) (*oidc.IDToken, claims, error) {
+	signed, _ := token.Extra("id_token").(string)
+	identity, err := c.provider.VerifierContext(ctx, &oidc.Config{ClientID: c.config.ClientID}).Verify(ctx, signed)
+	if err != nil {
+		return nil, nil, fmt.Errorf("checking the provider's ID token: %w", err)
+	}
+	said := claims{}
+	if err := identity.Claims(&said); err != nil {
+		return nil, nil, fmt.Errorf("reading the provider's ID token: %w", err)
+	}
+	return identity, said, nil
+}
+
+// addUserInfo adds the claims of the user info, if the ID token has left the groups out.
 func (c *Client) addUserInfo(ctx context.Context, token *oauth2.Token, subject string, said claims) error {
+	if said.find(c.groupsClaim) != nil || c.provider.UserInfoEndpoint() == "" {
+		return nil
+	}
 	info, err := c.provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
 	if err != nil {
 		return fmt.Errorf("asking the provider for the person's groups: %w", err)

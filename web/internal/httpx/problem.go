@@ -50,12 +50,15 @@ func (p *Problem) AddFieldError(field, message string) {
 
 // statuses has the errors whose own text is safe to show, with the HTTP status of each.
 var statuses = map[error]int{
-	store.ErrNotFound:      http.StatusNotFound,
-	review.ErrSignIn:       http.StatusForbidden,
-	github.ErrBadSignature: http.StatusUnauthorized,
-	github.ErrNoSecret:     http.StatusForbidden,
-	github.ErrTooLarge:     http.StatusRequestEntityTooLarge,
-	github.ErrMalformed:    http.StatusBadRequest,
+	store.ErrNotFound:             http.StatusNotFound,
+	store.ErrHeld:                 http.StatusUnauthorized,
+	access.ErrLapsed:              http.StatusUnauthorized,
+	access.ErrProviderUnreachable: http.StatusServiceUnavailable,
+	review.ErrSignIn:              http.StatusForbidden,
+	github.ErrBadSignature:        http.StatusUnauthorized,
+	github.ErrNoSecret:            http.StatusForbidden,
+	github.ErrTooLarge:            http.StatusRequestEntityTooLarge,
+	github.ErrMalformed:           http.StatusBadRequest,
 }
 
 // ProblemOf maps an error to its HTTP status and message. An unexpected error is logged with the given attributes, and

@@ -25,6 +25,8 @@ type Visitor struct {
 	Operator bool
 	// NotAdmitted means that the visitor is signed in, but has no role anywhere, and so can only sign out.
 	NotAdmitted bool
+	// Refusal says why the visitor is signed out, if their credentials are known but cannot be used now.
+	Refusal error
 	// GrantedRole is the role that the access check found, in the repository that the request is about.
 	GrantedRole store.Role
 }

@@ -47,7 +47,7 @@ func TestAttachmentsReachTheAgentOnAnyWorker(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, githubtest.RepoConfig{}).serve().enable(nil)
 	readAll := onAttachedText(func(paths []string) modeltest.Step {
-		return modeltest.Bash("cat " + strings.Join(paths, " ") + "; touch " + paths[0] + "; git status --short")
+		return modeltest.Bash("cat " + strings.Join(paths, " ") + "; rm -f " + paths[0] + "; git status --short")
 	})
 	w.model.Script(
 		"Fix the crash",

@@ -28,6 +28,7 @@ func (m *team) restoredTo(database string) *team {
 	require.NoError(m.t, err)
 	restored := &team{site: newSiteOn(m.t, database), hub: m.hub, shop: m.shop}
 	restored.signIn()
+	restored.Settings.Env.PublicURL = m.Settings.Env.PublicURL // The App knows only that address.
 	return restored
 }
 

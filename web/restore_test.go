@@ -45,7 +45,11 @@ func TestARestoreHoldsAccessUntilAnAdminConfirmsIt(t *testing.T) {
 		guest := old.guest("Gil", "write")
 		link := strings.TrimPrefix(old.invite("Lena", "read"), old.url)
 		tokens := []string{
-			guest.createToken("laptop"), old.createToken("script"), old.member("ada", githubtest.Write).createToken("ci"),
+			guest.createToken(
+				"laptop",
+			),
+			old.createToken("script"),
+			old.member("ada", githubtest.Write).createToken("ci"),
 		}
 		old.member("bob", githubtest.Write)
 		require.NoError(t, old.Store.SetAccess(t.Context(), old.userOf("bob").ID, true, nil))
@@ -65,7 +69,12 @@ func TestARestoreHoldsAccessUntilAnAdminConfirmsIt(t *testing.T) {
 		for login, status := range map[string]int{"ada": http.StatusOK, "bob": http.StatusUnauthorized} {
 			browser := m.anotherBrowser()
 			browser.do("GET", m.consent(browser, login), "")
-			assert.Equal(t, status, browser.call("GET", "/api/user", "").status, "GitHub does not decide who is an admin")
+			assert.Equal(
+				t,
+				status,
+				browser.call("GET", "/api/user", "").status,
+				"GitHub does not decide who is an admin",
+			)
 		}
 
 		m.post("/settings/people?do=confirm", url.Values{"keep_tokens": {"on"}})

@@ -10,8 +10,8 @@ import (
 // rights are stored here and not on GitHub, until an admin confirms them. A held person has no token that works.
 
 // ErrHeld refuses a token or a person that a restore has brought back.
-var ErrHeld = errors.New("Handoff was restored from a backup, and this access is on hold until the built-in admin " +
-	"confirms it under Settings → People")
+var ErrHeld = errors.New("this access is on hold, because Handoff was restored from a backup. " +
+	"The built-in admin can confirm it under Settings → People")
 
 // holdAccess spares the built-in admin, who is the first person, so that a new link still signs them in.
 func (tx *transaction) holdAccess() error {

@@ -79,7 +79,7 @@ type invitation struct {
 }
 
 type confirmation struct {
-	KeepTokens bool `json:"keep_tokens,omitempty" doc:"Keeps the backup's sign-ins, links and API tokens. Otherwise they end"`
+	KeepTokens bool `json:"keep_tokens,omitempty" doc:"Keeps the backup's sign-ins, links and API tokens"`
 }
 
 type personPath struct {

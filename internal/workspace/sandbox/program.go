@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// programFor returns the path of this program. If it was installed for its owner or group alone, a sandbox whose user is
-// not the worker's gets a copy.
+// programFor returns the path of this program. If it was installed for its owner or group alone, a sandbox whose user
+// is not the worker's gets a copy.
 func (l *Launcher) programFor(spec Spec) (string, error) {
 	program, err := os.Executable()
 	isWorkersUser := spec.System == nil && (l.Mode == None || !workerIsRoot())

@@ -110,7 +110,7 @@ func TestAnEngineGoesThroughAFailedCheckAndAKilledWorkerToAPullRequest(t *testin
 			hold.Then(e.shell("echo 3 > price.txt; ls")),
 			Say("Set the price to 3"))
 		w.waitReached(hold)
-		w.eventually("the checkpoint", func() bool { return len(loggedEvents[event.TurnEnd](w, id)) == 3 })
+		w.eventually("the fourth turn", func() bool { return len(loggedEvents[event.TurnStart](w, id)) == 4 })
 		require.Error(t, w.server.signal(syscall.SIGKILL))
 		hold.Release()
 		done := w.serve().waitIdle(id, "in_review")
@@ -120,6 +120,10 @@ func TestAnEngineGoesThroughAFailedCheckAndAKilledWorkerToAPullRequest(t *testin
 		require.Len(t, w.repo.PullRequests(), 1)
 		assert.Equal(t, "Set the price to 3", w.repo.PullRequests()[0].Title)
 		assert.Len(t, w.model.Requests(""), 6, "no finished turn is asked for again")
+		counted := func(call event.Usage) bool { return !call.Estimated }
+		lost := slices.DeleteFunc(loggedEvents[event.Usage](w, id), counted)
+		require.Len(t, lost, 1, "the killed worker's call is charged")
+		assert.Positive(t, lost[0].Total())
 		last := w.lastRequest()
 		assert.Contains(t, last.System, "Prices are in euros.")
 		assert.Contains(t, strings.Join(last.UserMessages(), ""), "want 3, got 2")

@@ -125,6 +125,7 @@ func TestASecondOpinionNeverHoldsATaskUp(t *testing.T) {
 	done := w.waitIdle(id, "in_review")
 	assert.Equal(t, "3\n", w.file(done.HeadRef, "price.txt"))
 	assert.Contains(t, w.log(id), "It was interrupted twice.")
+	assert.Contains(t, w.log(id), `"estimated":true`)
 }
 
 func TestAFindingOutlastsAFaultFollowsItsLineAndReturnsWithARewind(t *testing.T) {

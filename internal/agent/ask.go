@@ -95,10 +95,6 @@ func (r *run) complete(ctx context.Context, request model.Request, newStream fun
 			onText = newStream()
 		}
 		reply, err := r.send(ctx, request, onText)
-		// A reply that was cut off, stopped or refused is paid for too.
-		if err != nil && reply.Usage != (model.Usage{}) {
-			r.record(r.usageOf(reply, 0))
-		}
 		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}
@@ -149,22 +145,4 @@ func (r *run) recordReply(id string, reply model.Reply, took time.Duration) {
 	usage := r.usageOf(reply, took)
 	r.record(message, usage)
 	r.watchCache(usage)
-}
-
-// usageOf returns a reply's usage event, and counts its tokens against the run's limit.
-func (r *run) usageOf(reply model.Reply, took time.Duration) event.Usage {
-	usage := event.Usage{
-		Model:                r.model.Name,
-		InputTokens:          reply.Usage.Input,
-		OutputTokens:         reply.Usage.Output,
-		CacheReadTokens:      reply.Usage.CacheRead,
-		CacheWriteTokens:     reply.Usage.CacheWrite,
-		LongCacheWriteTokens: reply.Usage.LongCacheWrite,
-		Duration:             took.Milliseconds(),
-	}
-	if r.cfg.Meter != nil {
-		usage.NanoUSD = r.cfg.Meter.Cost(usage)
-	}
-	r.team.tokens.Add(usage.Total())
-	return usage
 }

@@ -46,12 +46,17 @@ func requestTokens(request model.Request) int64 {
 	return int64(size/bytesPerToken) + tokensIn(request.Messages...)
 }
 
-// contextTokens returns the size of the next request: the provider's last count plus an estimate for newer messages.
-func (r *run) contextTokens() int64 {
-	if r.conv.measuredLength == 0 {
-		return requestTokens(r.nextRequest())
+func (r *run) contextTokens() int64 { return r.conv.tokensWith(r.nextRequest) }
+
+// tokensWith returns the size of the next request: the provider's last count plus an estimate for newer messages. Until
+// there is a count, it takes the system prompt and the tools from newRequest.
+func (c *conversation) tokensWith(newRequest func() model.Request) int64 {
+	if c.measuredLength > 0 {
+		return c.measured + tokensIn(c.messages[c.measuredLength:]...)
 	}
-	return r.conv.measured + tokensIn(r.conv.messages[r.conv.measuredLength:]...)
+	request := newRequest()
+	request.Messages = c.messages
+	return requestTokens(request)
 }
 
 func (r *run) windowShare(percent int64) int64 { return r.model.Window * percent / 100 }

@@ -52,6 +52,10 @@ type conversation struct {
 	// measured is the provider's token count for the first measuredLength messages.
 	measured       int64
 	measuredLength int
+	// lastCall is the latest call that the provider counted.
+	lastCall event.Usage
+	// lostCall means that a worker died during a call of the model, which is yet to be charged.
+	lostCall bool
 	// wasSentBack means that Config.CheckAnswer has rejected an answer to the latest request.
 	wasSentBack bool
 	// imageWarning is the latest warning about images that the model does not take.
@@ -224,6 +228,11 @@ func (c *conversation) addReply(reply event.AssistantMessage) {
 
 func (c *conversation) measure(usage event.Usage) {
 	c.tokens += usage.Total()
+	c.lostCall = false
+	if usage.Estimated {
+		return
+	}
+	c.lastCall = usage
 	if c.stage == replied && usage.Total() > 0 {
 		c.measured = usage.Total()
 		c.measuredLength = c.replyStart + 1

@@ -199,6 +199,14 @@ func (h *Harness) Charge(used model.Usage, took time.Duration) {
 	h.run.record(h.run.usageOf(model.Reply{Usage: used}, took))
 }
 
+// ChargeFailure records what a call of the model used before it failed.
+func (h *Harness) ChargeFailure(reply model.Reply, requestBytes int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	// The previous call is the better measure, because a request's images are far larger than their tokens.
+	h.run.chargeFailedCall(reply, cmp.Or(h.run.conv.lastCall.Total(), int64(requestBytes/bytesPerToken)))
+}
+
 func (h *Harness) closeCalls(result event.ToolComplete) {
 	for _, id := range slices.Clone(h.run.conv.engine.openCalls) {
 		result.ToolCallID = id

@@ -59,6 +59,11 @@ func (h *History) add(e event.Event) {
 	h.conversations[e.AgentID].apply(e)
 	h.refusals.follow(e)
 	h.noteRewinds(e)
+	if warning, _ := event.As[event.SessionWarning](e); warning.WarningType == event.WarningWorkerLost {
+		for _, c := range h.conversations {
+			c.lostCall = c.stage == awaitingReply && !c.ended && len(c.engine.turnCalls) == 0
+		}
+	}
 
 	endsTurn := event.Is[event.TurnEnd](e)
 	if endsTurn && e.AgentID == "" {

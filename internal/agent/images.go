@@ -93,6 +93,9 @@ func (r *run) send(ctx context.Context, request model.Request, onText func(strin
 	for shown := min(limit, count); ; shown = min(shown-1, 1) {
 		request.Messages = r.images.withImages(messages, count-shown)
 		reply, err := r.model.Client.Complete(ctx, request, onText)
+		if err != nil {
+			r.chargeFailedCall(reply, r.contextTokens())
+		}
 		if err == nil && shown < count && (!isKnown || shown < limit) {
 			r.limitImages(shown)
 		}

@@ -56,6 +56,9 @@ func (t *team) newMain() (*run, error) {
 	var err error
 	t.main, err = t.newRun("", role, t.cfg.Models[0])
 	t.main.notices = append(t.main.notices, t.history.rewindNotices...)
+	if err == nil {
+		t.chargeLostCalls()
+	}
 	return t.main, err
 }
 

@@ -126,6 +126,8 @@ type Usage struct {
 	NanoUSD *int64 `json:"nanoUsd,omitempty"`
 	// Duration is in milliseconds.
 	Duration int64 `json:"duration,omitempty"`
+	// Estimated means that the call ended before the provider had counted its tokens.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Total counts every token of the call.

@@ -25,6 +25,9 @@ const WarningImages = "images"
 // WarningUnreadableImage is the type of the warning that an attached image cannot be decoded.
 const WarningUnreadableImage = "unreadable_image"
 
+// WarningWorkerLost is the type of the warning that a worker stopped answering while its agent was at work.
+const WarningWorkerLost = "worker_lost"
+
 // SessionError reports a fault.
 type SessionError struct {
 	ErrorType string `json:"errorType"`

@@ -69,6 +69,7 @@ func (a *anthropicAssembler) add(data []byte) (bool, error) {
 	case "content_block_start":
 		a.startBlock(e)
 	case "content_block_delta":
+		a.streamedBytes += len(e.Delta.Text) + len(e.Delta.Thinking) + len(e.Delta.PartialJSON)
 		if t := a.thinking; t != nil {
 			t.thinking = append(t.thinking, e.Delta.Thinking...)
 			t.signature = append(t.signature, e.Delta.Signature...)
@@ -80,6 +81,7 @@ func (a *anthropicAssembler) add(data []byte) (bool, error) {
 	case "message_delta":
 		if e.Delta.StopReason != "" {
 			a.stopReason = e.Delta.StopReason
+			a.counted = true
 			a.stopDetail = strings.Trim(e.Delta.StopDetails.Category+": "+e.Delta.StopDetails.Explanation, ": ")
 		}
 	case "message_stop":

@@ -85,7 +85,7 @@ func (c *client) complete(ctx context.Context, req Request, onText func(string))
 		}
 		r, rejected := errors.AsType[*rejection](err)
 		if !rejected || !slices.Contains(badRequestStatuses, r.status) {
-			return Reply{Usage: events.used()}, c.classify(err)
+			return events.failedWith(err), c.classify(err)
 		}
 		unmet, found := c.protocol.unmetQuirk(sent, r)
 		switch {

@@ -135,11 +135,12 @@ func TestSloppyRepliesLeaveAValidHistory(t *testing.T) {
 func TestUnfinishedReplies(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		call := modeltest.Bash("rm -r build")
+		arguments := len(`{"command":"rm -r build"}`)
 		server, client := scripted(t, provider, modeltest.Once(modeltest.Cut(call), modeltest.Truncate(call)))
 		reply, err := client.Complete(t.Context(), task(), nil)
 		require.ErrorContains(t, err, "cut off")
 		assert.Equal(t, fault.Transient, fault.Of(err).Kind)
-		assert.Equal(t, model.Reply{Usage: reply.Usage}, reply)
+		assert.Equal(t, model.Reply{Usage: reply.Usage, Uncounted: true, StreamedBytes: arguments}, reply)
 		assert.Len(t, server.Requests(""), 1)
 
 		reply, err = client.Complete(t.Context(), task(), nil)

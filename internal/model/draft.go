@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ type draft struct {
 	thoughts  []string
 	truncated bool
 	usage     Usage
+	// begun means that the provider has taken the request, and counted that it has given its final count of tokens.
+	begun, counted bool
+	streamedBytes  int
 }
 
 type draftCall struct {
@@ -32,7 +36,16 @@ type draftCall struct {
 	part      *part
 }
 
-func (d *draft) used() Usage { return d.usage }
+func (d *draft) begin() { d.begun = true }
+
+func (d *draft) failedWith(err error) Reply {
+	_, rejected := errors.AsType[*rejection](err)
+	// A gateway may open the stream before it finds that it must reject the request, which then costs nothing.
+	if !d.begun || d.counted || rejected && d.streamedBytes == 0 {
+		return Reply{Usage: d.usage}
+	}
+	return Reply{Usage: d.usage, Uncounted: true, StreamedBytes: d.streamedBytes}
+}
 
 func (d *draft) startPart(kind partKind) *part {
 	p := &part{Kind: kind}

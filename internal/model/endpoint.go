@@ -9,7 +9,9 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
@@ -53,12 +55,14 @@ func newEndpoint(cfg Config, url string, header http.Header) endpoint {
 
 // assembler builds a reply from one provider's events.
 type assembler interface {
+	// begin notes that the provider has taken the request, and so may bill for it.
+	begin()
 	// add takes one event's data and reports whether it was the last.
 	add(data []byte) (last bool, err error)
 	// finish returns the reply. It fails unless the events said why the reply ended.
 	finish() (*draft, error)
-	// used returns the tokens that the events have told of, even if the reply failed.
-	used() Usage
+	// failedWith returns what is known of the tokens of a call that failed.
+	failedWith(err error) Reply
 }
 
 // exchange sends body and returns the reply that events assembles. The caller must classify the error.
@@ -83,7 +87,10 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 	watchdog := time.AfterFunc(e.stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
+	var written atomic.Bool
+	trace := &httptrace.ClientTrace{WroteRequest: func(w httptrace.WroteRequestInfo) { written.Store(w.Err == nil) }}
+	traced := httptrace.WithClientTrace(ctx, trace)
+	request, err := http.NewRequestWithContext(traced, http.MethodPost, e.url, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -98,6 +105,9 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 	}
 	switch {
 	case ctx.Err() != nil:
+		if written.Load() { // Many servers send no headers until the first token.
+			events.begin()
+		}
 		return context.Cause(ctx)
 	case res != nil && res.StatusCode >= http.StatusMultipleChoices:
 		return readRejection(res)
@@ -109,6 +119,7 @@ func (e *endpoint) stream(ctx context.Context, body []byte, events assembler) er
 			"%s answered with a page or document, not a stream of events", e.url)
 	}
 
+	events.begin()
 	watched := &watchedBody{Reader: io.LimitReader(res.Body, maxStreamBytes), alive: func() { watchdog.Reset(e.stall) }}
 	decoder := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(watched)})
 	for decoder.Next() {

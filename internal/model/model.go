@@ -9,8 +9,8 @@ import (
 // Client is one model at one provider. It is safe for concurrent use.
 type Client interface {
 	// Complete returns either a whole reply or an error classified by package fault, never part of a reply. With an
-	// error, only the reply's Usage is set. It does not retry after a fault. onText, which may be nil, is called with
-	// the reply's text as it arrives.
+	// error, only the reply's Usage, Uncounted and StreamedBytes are set. It does not retry after a fault. onText,
+	// which may be nil, is called with the reply's text as it arrives.
 	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
 }
 
@@ -90,6 +90,10 @@ type Reply struct {
 	// Truncated means that the token limit cut the reply short, so its calls must not run.
 	Truncated bool
 	Usage     Usage
+	// Uncounted means that the call failed after the provider had begun it, and before its final count of tokens. Usage
+	// then has only what was reported early, and StreamedBytes is how much output had arrived.
+	Uncounted     bool
+	StreamedBytes int
 }
 
 // Usage counts a call's tokens. Input leaves out the cached ones.

@@ -141,6 +141,11 @@ func (a *openAIAssembler) add(data []byte) (bool, error) {
 		}
 		a.finishReason = cmp.Or(choice.FinishReason, a.finishReason)
 	}
+	a.counted = a.finishReason != "" && a.usage != Usage{}
+	a.streamedBytes = a.text.Len() + max(len(a.reasoning), len(a.reasoningContent), len(a.thinking))
+	for _, call := range a.calls {
+		a.streamedBytes += len(call.arguments)
+	}
 	return false, nil
 }
 

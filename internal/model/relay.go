@@ -64,7 +64,7 @@ func (c *client) Relay(ctx context.Context, request Relayed) (Reply, error) {
 	}
 	metrics.ModelCall(c.cfg.Provider, began, err)
 	if err != nil {
-		return Reply{Usage: events.used()}, withStatus{c.classify(err), err}
+		return events.failedWith(err), withStatus{c.classify(err), err}
 	}
 	return Reply{Text: whole.text.String(), Usage: whole.usage}, nil
 }

@@ -76,10 +76,12 @@ func (a *responsesAssembler) add(data []byte) (bool, error) {
 	if err := decodeEvent(data, &e); err != nil {
 		return false, err
 	}
+	delta, _ := e.Delta.(string)
+	a.streamedBytes += len(delta)
 	switch e.Type {
 	case "response.output_text.delta", "response.refusal.delta":
-		if text, _ := e.Delta.(string); text != "" && a.onDelta != nil {
-			a.onDelta(storableText(text))
+		if delta != "" && a.onDelta != nil {
+			a.onDelta(storableText(delta))
 		}
 	case "response.output_item.done":
 		a.items = append(a.items, e.Item)
@@ -99,6 +101,7 @@ func (a *responsesAssembler) add(data []byte) (bool, error) {
 
 func (a *responsesAssembler) finish() (*draft, error) {
 	a.usage = a.end.Usage.Details.usage(a.end.Usage.Input, a.end.Usage.Output)
+	a.counted = a.usage != Usage{}
 	a.truncated = a.ranOutOfTokens()
 	switch {
 	case a.end.Incomplete.Reason == "content_filter":

@@ -94,6 +94,11 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 	if t.Unattended && subject.Earlier == nil {
 		return event.Opinion{Failure: "It starts after the agent's work, not after an update or a rewind."}, nil
 	}
+	if past.Interrupted > 0 {
+		if err := o.chargeLostCall(ctx); err != nil {
+			return event.Opinion{}, fmt.Errorf("charging an interrupted review: %w", err)
+		}
+	}
 	if past.Interrupted >= maxInterruptedOpinions {
 		failed := event.Opinion{Commit: t.HeadSHA, Base: t.DiffBase(), Failure: "It was interrupted twice."}
 		logged := event.New(failed)
@@ -109,6 +114,25 @@ func (o secondOpinion) conclude(ctx context.Context) (event.Opinion, error) {
 		return event.Opinion{}, fmt.Errorf("reading the repository's memory: %w", err)
 	}
 	return o.runReviewer(ctx, subject)
+}
+
+// chargeLostCall counts the call during which a reviewer's worker died as the same as the reviewer's call before it.
+func (o secondOpinion) chargeLostCall(ctx context.Context) error {
+	var last event.Event
+	err := o.session.runner.Store.EachEvent(ctx, o.session.task.ID, func(e event.Event) {
+		if e.FromSecondOpinion() {
+			last = e
+		}
+	}, event.SubagentStarted{}.EventType(), event.Usage{}.EventType())
+	call, hasCalled := event.As[event.Usage](last)
+	if err != nil || !hasCalled || call.Estimated {
+		return err
+	}
+	call.Estimated = true
+	call.Duration = 0
+	lost := event.New(call)
+	lost.AgentID = last.AgentID
+	return o.session.save(ctx, store.Progress{Events: []event.Event{lost}})
 }
 
 func (o secondOpinion) readPast(ctx context.Context) (*opinion.Past, error) {

@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/handoff/handoff/internal/event"
 	"github.com/handoff/handoff/internal/live"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -144,6 +145,12 @@ func (tx *transaction) expire(job Job) (err error) {
 	// Clear the deadline of any earlier stop. Otherwise this expiry would look like a stop, and allow a late write.
 	if err := job.row(tx.DB).Update("payload", "").Error; err != nil {
 		return err
+	}
+	if current.Phase == task.Working {
+		lost := event.SessionWarning{WarningType: event.WarningWorkerLost, Message: "The worker stopped answering."}
+		if _, err := tx.appendEvents(current.ID, []event.Event{event.New(lost)}); err != nil {
+			return err
+		}
 	}
 	_, err = tx.move(current, task.Faulted{Err: errWorkerSilent})
 	if errors.Is(err, task.ErrStale) {

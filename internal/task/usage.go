@@ -55,6 +55,8 @@ type Usage struct {
 	Output     int64 `json:"output"`
 	CacheRead  int64 `json:"cache_read"`
 	CacheWrite int64 `json:"cache_write"`
+	// Estimated counts the calls whose tokens are an estimate.
+	Estimated int64 `json:"estimated,omitempty"`
 	// Model is the one that the main agent last used.
 	Model string `json:"model,omitempty"`
 }
@@ -77,6 +79,9 @@ func (u Usage) With(events ...event.Event) Usage {
 		} else {
 			u.Cost += Money(*call.NanoUSD)
 		}
+		if call.Estimated {
+			u.Estimated++
+		}
 		if e.AgentID == "" {
 			u.Model = call.Model
 		}
@@ -86,6 +91,10 @@ func (u Usage) With(events ...event.Event) Usage {
 
 // TokenText lists the tokens by kind.
 func (u Usage) TokenText() string {
-	return fmt.Sprintf("%s input, %s output, %s read from cache, %s written to cache",
+	text := fmt.Sprintf("%s input, %s output, %s read from cache, %s written to cache",
 		Grouped(u.Input), Grouped(u.Output), Grouped(u.CacheRead), Grouped(u.CacheWrite))
+	if u.Estimated > 0 {
+		text += fmt.Sprintf(" (estimated for %s of %s calls)", Grouped(u.Estimated), Grouped(u.Calls))
+	}
+	return text
 }

@@ -80,8 +80,8 @@ func decline(reply string) store.Outcome {
 	return store.Outcome{Acknowledgement: &store.Acknowledgement{Reply: reply}}
 }
 
-// eyesFor returns the acknowledgement that puts an eyes reaction on a request. GitHub allows no reaction on a review, so that
-// goes on the review's first comment, or else on the pull request.
+// eyesFor returns the acknowledgement that puts an eyes reaction on a request. GitHub allows no reaction on a review,
+// so that goes on the review's first comment, or else on the pull request.
 func eyesFor(item timelineItem) *store.Acknowledgement {
 	switch {
 	case item.kind == commented:

@@ -103,11 +103,11 @@ func (g *gateway) relay(w http.ResponseWriter, request model.Relayed) {
 	}
 	began := time.Now()
 	reply, err := g.model.Client.(model.Relayer).Relay(g.run, request)
-	if err == nil || reply.Usage != (model.Usage{}) {
-		g.turns.harness.Charge(reply.Usage, time.Since(began))
-	}
 	if err == nil {
+		g.turns.harness.Charge(reply.Usage, time.Since(began))
 		err = g.turns.harness.Flush(g.run)
+	} else {
+		g.turns.harness.ChargeFailure(reply, len(request.Body))
 	}
 	if err == nil {
 		g.turns.noteReply(reply.Text)

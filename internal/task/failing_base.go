@@ -46,8 +46,23 @@ func (t Task) causes(failure CheckResult) bool {
 	)
 }
 
-// newTests matches words that ask for a test to be written. They do not name a check, although most are called "test".
-var newTests = lazyregexp.New(`(?i)\b(an?|add|write|with|new|regression)\s+(\w+\s+)?tests?\b`)
+var (
+	// newTests matches words that ask for a test to be written. They name no check, although most are called "test".
+	newTests = lazyregexp.New(`(?i)\b(an?|add|write|with|new|regression)\s+(\w+\s+)?tests?\b`)
+	// existingTest matches the phrases in which "a test" is one that exists.
+	existingTest = lazyregexp.New(`(?i)\b(fix|mend|repair)\w*\s+an?\s|\ban?\s+(\w+\s+)?test\s+(is|fails|broke)\b`)
+)
+
+func withoutNewTests(request string) string {
+	var kept strings.Builder
+	end := 0
+	for _, phrase := range existingTest.FindAllStringIndex(request, -1) {
+		kept.WriteString(newTests.ReplaceAllString(request[end:phrase[0]], ""))
+		kept.WriteString(request[phrase[0]:phrase[1]])
+		end = phrase[1]
+	}
+	return kept.String() + newTests.ReplaceAllString(request[end:], "")
+}
 
 // asksToMend reports whether a request names the check within three words of a word such as "fix" or "failing".
 func asksToMend(request, check string) bool {
@@ -57,7 +72,7 @@ func asksToMend(request, check string) bool {
 	)
 	name := regexp.QuoteMeta(strings.ToValidUTF8(check, "")) + `s?`
 	return regexp.MustCompile(`(?i)` + mending + gap + name + `(\W|$)|(^|\W)` + name + gap + mending).
-		MatchString(newTests.ReplaceAllString(request, ""))
+		MatchString(withoutNewTests(request))
 }
 
 // maxSymptoms bounds what a task stores of each failed check.

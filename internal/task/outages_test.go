@@ -104,6 +104,8 @@ func TestOnlyAFailureThatIsTheBasesIsShared(t *testing.T) {
 		"asked for a test":       {"Login is broken. Fix it, with a test", same, true},
 		"asked for a red test":   {"Write a failing test, and fix it. Add tests", same, true},
 		"asked to fix it":        {"Fix the failing tests", same, false},
+		"asked to fix one":       {"Fix a failing test", same, false},
+		"told of one":            {"A test is failing on main", same, false},
 		"told that it is broken": {"`test` is broken on main", same, false},
 		"a new symptom":          {"Add a cart", redOnBase("tax_test.go:12: want 3, got 5"), false},
 		"another check too":      {"Add a cart", append(redOnBase(""), task.CheckResult{Name: "lint"}), false},

@@ -74,6 +74,21 @@ func (c Check) IsSameAs(other Check) bool {
 	return c.Name == other.Name && c.run.GetApp().GetSlug() == other.run.GetApp().GetSlug()
 }
 
+// SharesSourceWith reports whether one workflow, app or poster of statuses reported both, under whatever names.
+func (c Check) SharesSourceWith(other Check) bool {
+	return c.WorkflowPath() == other.WorkflowPath() &&
+		(c.workflow != nil || c.run.GetApp().GetSlug() == other.run.GetApp().GetSlug()) &&
+		c.status.GetCreator().GetLogin() == other.status.GetCreator().GetLogin()
+}
+
+// WorkflowPath returns the file of the check's workflow, or "" if it has none.
+func (c Check) WorkflowPath() string {
+	if c.workflow == nil {
+		return ""
+	}
+	return c.workflow.Path
+}
+
 func (c Check) wasCancelled() bool { return c.Outcome == "cancelled" || c.Outcome == "stale" }
 
 // CheckReport holds the checks that count for a commit, sorted by name. All must pass, and names may repeat.

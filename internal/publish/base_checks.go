@@ -2,8 +2,10 @@ package publish
 
 import (
 	"context"
+	"io/fs"
 	"slices"
 
+	"github.com/handoff/handoff/internal/branch"
 	"github.com/handoff/handoff/internal/github"
 	"github.com/handoff/handoff/internal/task"
 )
@@ -72,4 +74,41 @@ func (b baseChecks) newlyBroken(ctx context.Context, checks []github.Check) ([]g
 		}
 	}
 	return broken, nil
+}
+
+// passesOnGitHub reports whether the check that failed on the commit failedOn passes on the base's tip, or has given way
+// there to checks that pass. That happens when a job or a workflow is renamed, and when a workflow can start again.
+func (s *sharedCauses) passesOnGitHub(
+	ctx context.Context, check task.BaseCheck, failedOn, tip string, tipFiles fs.FS,
+) (bool, error) {
+	client, err := s.publisher.Settings.GitHubClient(ctx)
+	if err != nil {
+		return false, err
+	}
+	report, err := client.Checks(ctx, s.repo.Name, check.Base, tip)
+	if err != nil {
+		return false, err
+	}
+	current := slices.DeleteFunc(report.All(), func(c github.Check) bool { return !c.HasReported() })
+	isWanted := func(c github.Check) bool { return c.Name == check.Name }
+	if slices.ContainsFunc(current, isWanted) {
+		fails := func(c github.Check) bool { return isWanted(c) && c.State != github.CheckPassed }
+		return !slices.ContainsFunc(current, fails), nil
+	}
+	earlier, err := client.ReportedChecks(ctx, s.repo.Name, failedOn)
+	failed := slices.IndexFunc(earlier, isWanted)
+	if err != nil || failed < 0 {
+		return false, err
+	}
+	// While the workflow's file exists, only its own jobs can stand for the check. It may just not have run.
+	file := earlier[failed].WorkflowPath()
+	isGone := file != "" && !branch.Exists(tipFiles, file)
+	if !isGone {
+		current = slices.DeleteFunc(current, func(c github.Check) bool { return !c.SharesSourceWith(earlier[failed]) })
+	}
+	mayBeItsSuccessor := func(c github.Check) bool {
+		isNew := !slices.ContainsFunc(earlier, c.IsSameAs)
+		return c.State == github.CheckPending || c.State != github.CheckPassed && isNew
+	}
+	return (isGone || len(current) > 0) && !slices.ContainsFunc(current, mayBeItsSuccessor), nil
 }

@@ -88,6 +88,54 @@ func TestTasksGoOnWhenGitHubsCheckPassesOnTheBase(t *testing.T) {
 	assert.Len(t, f.Remote.Issues(), 1)
 }
 
+func TestTasksGoOnWhenTheBasesCheckIsReplaced(t *testing.T) {
+	const other = ".github/workflows/other.yml"
+	build := githubtest.Workflow{Jobs: []string{"build"}}
+	compile := githubtest.Workflow{Jobs: []string{"compile"}}
+	elsewhere := githubtest.Workflow{Path: other, Jobs: []string{"compile"}}
+	for name, tc := range map[string]struct {
+		before, after    githubtest.Workflow
+		file, conclusion string
+		updates          int
+	}{
+		"the job is renamed":       {build, compile, workflow, "success", 1},
+		"the workflow can start":   {githubtest.Workflow{Conclusion: "startup_failure"}, build, workflow, "success", 1},
+		"the workflow is renamed":  {build, elsewhere, other, "success", 1},
+		"the renamed job fails":    {build, compile, workflow, "failure", 0},
+		"the renamed job runs":     {build, compile, workflow, "", 0},
+		"the workflow did not run": {build, elsewhere, workflow, "success", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			commit := f.attempt(map[string]string{"a.txt": "b\n"})
+			f.publish()
+			for _, sha := range []string{f.Task().BaseSHA, commit} {
+				f.Remote.StartWorkflow(sha, tc.before).Finish("build", "failure", "FAIL")
+			}
+			f.Apply(task.LocalChecksFinished{Commit: commit})
+			f.publish()
+			f.Start()
+			f.Apply(task.AgentFinished{Commit: commit})
+			require.True(t, f.Task().WaitsUntil(task.BaseIsMended))
+			updates := 0
+			f.publisher.UpdateBranch = func(context.Context, task.Task) error {
+				updates++
+				return nil
+			}
+
+			tip, err := f.Remote.Commit(f.Bot, "main", "Change CI", map[string]string{tc.file: "name: CI\n"})
+			require.NoError(t, err)
+			run := f.Remote.StartWorkflow(tip, tc.after)
+			if tc.conclusion != "" {
+				run.Finish(tc.after.Jobs[0], tc.conclusion, "")
+			}
+			_, err = f.publisher.syncSharedCauses(t.Context(), "acme/shop")
+			require.NoError(t, err)
+			assert.Equal(t, tc.updates, updates)
+		})
+	}
+}
+
 // A job that is not required stops a task if its failure cancels one that is.
 func TestACheckThatIsNotRequiredIsSeenToPassOnTheBase(t *testing.T) {
 	f := newFixture(t)
@@ -101,7 +149,7 @@ func TestACheckThatIsNotRequiredIsSeenToPassOnTheBase(t *testing.T) {
 	require.NoError(t, err)
 	causes := sharedCauses{publisher: f.publisher, repo: repo}
 
-	passes, err := causes.passesOnGitHub(t.Context(), task.BaseCheck{Name: "build", Base: "main"}, tip)
+	passes, err := causes.passesOnGitHub(t.Context(), task.BaseCheck{Name: "build", Base: "main"}, "", tip, nil)
 	require.NoError(t, err)
 	assert.True(t, passes)
 }

@@ -84,7 +84,8 @@ func (s *sharedCauses) resumeOnMendedBase(ctx context.Context, key string, stuck
 	behind := slices.DeleteFunc(slices.Clone(stuck),
 		func(t task.Task) bool { return t.DiffBase() == tip || !t.CanUpdateBranch() })
 	if check.Source == task.OnGitHub {
-		if passes, err := s.passesOnGitHub(ctx, check, tip); err != nil || !passes {
+		files := b.Mirror.Tree(ctx, tip)
+		if passes, err := s.passesOnGitHub(ctx, check, stuck[0].HeadSHA, tip, files); err != nil || !passes {
 			return err
 		}
 		return errors.Join(s.updateAll(ctx, behind), s.rerunWhereCurrent(ctx, stuck, tip))
@@ -157,15 +158,4 @@ func (s *sharedCauses) rerunFailures(ctx context.Context, t task.Task) error {
 	}
 	_, err = s.publisher.Store.Apply(ctx, t.ID, task.BaseCheckPassed{Reruns: reruns})
 	return unlessStale(err)
-}
-
-func (s *sharedCauses) passesOnGitHub(ctx context.Context, check task.BaseCheck, commit string) (bool, error) {
-	client, err := s.publisher.Settings.GitHubClient(ctx)
-	if err != nil {
-		return false, err
-	}
-	report, err := client.Checks(ctx, s.repo.Name, check.Base, commit)
-	runs := slices.DeleteFunc(report.All(), func(run github.Check) bool { return run.Name != check.Name })
-	unpassed := slices.ContainsFunc(runs, func(run github.Check) bool { return run.State != github.CheckPassed })
-	return len(runs) > 0 && !unpassed, err
 }

@@ -21,6 +21,8 @@ type engineState struct {
 	turnCalls []engineCall
 	// paused means that the latest turn's files were saved, although the transcript lacks that turn.
 	paused bool
+	// unwritten are the calls of finished turns that the engine had yet to write to the transcript.
+	unwritten []engineCall
 }
 
 // engineCall is a call of one of an engine's tools. result is nil until the call finishes.
@@ -45,11 +47,17 @@ func (s *engineState) apply(e event.Event, messages int) {
 		}
 	})
 	event.On(e, func(end event.TurnEnd) {
+		calls := s.turnCalls
 		s.openCalls = nil
 		s.turnCalls = nil
 		s.paused = false
 		if end.Transcript == nil {
 			return
+		}
+		if end.Transcript.Behind {
+			s.unwritten = append(s.unwritten, calls...)
+		} else {
+			s.unwritten = nil
 		}
 		earlier := s.transcript
 		s.transcript = *end.Transcript
@@ -60,19 +68,33 @@ func (s *engineState) apply(e event.Event, messages int) {
 	})
 }
 
-// maxRecalledBytes bounds a call's arguments, and its result, in the notice of a paused turn.
-const maxRecalledBytes = 2000
+const (
+	// maxRecalledBytes bounds a call's arguments, and its result, in a notice that recalls it.
+	maxRecalledBytes = 2000
+	maxRecalledCalls = 50
+)
 
 // pausedTurn tells an engine what a paused turn has done, so that it does not do that twice. It is "" if there is none.
 func (s *engineState) pausedTurn() string {
-	if !s.paused || len(s.turnCalls) == 0 {
+	if !s.paused {
+		return ""
+	}
+	return recallCalls("You were interrupted after these calls, which your conversation lacks.", s.turnCalls)
+}
+
+// unwrittenTurns does the same for the finished turns that the transcript lacks.
+func (s *engineState) unwrittenTurns() string {
+	return recallCalls("You have made these calls, although your conversation may lack them.", s.unwritten)
+}
+
+func recallCalls(opening string, calls []engineCall) string {
+	if len(calls) == 0 {
 		return ""
 	}
 	quote := func(text string) string { return untrusted.Fence(untrusted.Clip(text, maxRecalledBytes)) }
 	var text strings.Builder
-	text.WriteString("You were interrupted after these calls, which your conversation lacks. " +
-		"The files have their changes, so carry on from there.")
-	for _, call := range s.turnCalls {
+	text.WriteString(opening + " The files have their changes, so carry on from there.")
+	for _, call := range calls[max(0, len(calls)-maxRecalledCalls):] {
 		fmt.Fprintf(&text, "\n\n%s:\n%s\n", call.ToolName, quote(string(call.Arguments)))
 		switch result := call.result; {
 		case result == nil:

@@ -67,6 +67,7 @@ func Host(ctx context.Context, cfg Config, history *History, drive func(*Harness
 		main.checkpoint(event.TurnEnd{TurnID: strconv.Itoa(main.conv.turn)})
 	}
 	main.tell(event.CauseNotice, pausedTurn)
+	main.notices = append(main.notices, main.conv.engine.unwrittenTurns())
 	err = drive(h)
 
 	h.mu.Lock()

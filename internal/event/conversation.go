@@ -71,6 +71,8 @@ type Transcript struct {
 	Parts   []TranscriptPart `json:"parts,omitempty"`
 	// Finished means that the turn's reply is the final answer.
 	Finished bool `json:"finished,omitempty"`
+	// Behind means that the engine had yet to write the latest call's result to its files.
+	Behind bool `json:"behind,omitempty"`
 }
 
 // TranscriptPart is text that was appended to a file, or with Replaces, the file's new start. It is stored as an

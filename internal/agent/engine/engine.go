@@ -64,7 +64,7 @@ func (e Engine) drive(ctx context.Context, end context.CancelCauseFunc, cfg *age
 	if err != nil {
 		return err
 	}
-	files := &transcript{sandbox: e.Sandbox, dir: e.StateDir, folder: kind.transcripts, cfg: cfg}
+	files := &transcript{sandbox: e.Sandbox, dir: e.StateDir, folder: kind.transcripts, grace: flushGrace, cfg: cfg}
 	turns := &turns{harness: h, transcript: files, end: end}
 	gate := newGateway(ctx, h.Model(), turns, cfg.Redact)
 	mux := http.NewServeMux()

@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -33,8 +32,13 @@ type transcript struct {
 	// dir is the engine's state directory. folder is the part of it to keep, or empty if Handoff knows of none.
 	dir, folder string
 	session     string
+	// grace is how long save waits for the engine to write.
+	grace time.Duration
 	// read is how many bytes of each file have been read.
 	read map[string]int
+	// awaited is the ID of the latest call, until the files have its result. mentions counts it in the saved lines.
+	awaited  string
+	mentions int
 }
 
 // restore empties the state directory, and then writes the engine's configuration and the transcript's parts there.
@@ -69,20 +73,21 @@ func (t *transcript) restore(ctx context.Context, parts []event.TranscriptPart, 
 	return nil
 }
 
-// save stores the lines that the files have gained, with secrets masked. An engine writes them a little late, so save
-// first waits for lastCall, the ID of the turn's last call, to appear twice: in the call and in its result.
-func (t *transcript) save(ctx context.Context, lastCall string) (added event.Transcript, _ error) {
-	added.Session = t.session
-	gained := map[string][]byte{}
-	hasResult := func(lines []byte) bool { return lastCall == "" || bytes.Count(lines, []byte(`"`+lastCall+`"`)) > 1 }
-	for began := time.Now(); t.folder != ""; time.Sleep(flushPoll) {
-		if err := t.readNewLines(ctx, gained); err != nil {
-			return added, err
-		}
-		if slices.ContainsFunc(slices.Collect(maps.Values(gained)), hasResult) || time.Since(began) > flushGrace {
-			break
-		}
+// save stores the lines that the files have gained, with secrets masked. lastCall is the ID of the turn's last call.
+func (t *transcript) save(ctx context.Context, lastCall string) (event.Transcript, error) {
+	added := event.Transcript{Session: t.session}
+	if t.folder == "" {
+		return added, nil
 	}
+	if lastCall != "" {
+		t.awaited = lastCall
+		t.mentions = 0
+	}
+	gained, err := t.readUpToResult(ctx)
+	if err != nil {
+		return added, err
+	}
+	added.Behind = t.awaited != ""
 	for name, lines := range gained {
 		var masked []byte
 		for line := range bytes.Lines(lines) {
@@ -97,6 +102,28 @@ func (t *transcript) save(ctx context.Context, lastCall string) (added event.Tra
 		added.Parts = append(added.Parts, event.TranscriptPart{Path: name, Attachment: id, Replaces: isWhole})
 	}
 	return added, nil
+}
+
+// readUpToResult returns each file's new lines. An engine writes them a little late, so it waits a while for the
+// awaited ID to appear twice: in the call and in its result.
+func (t *transcript) readUpToResult(ctx context.Context) (map[string][]byte, error) {
+	gained := map[string][]byte{}
+	for began := time.Now(); ; time.Sleep(flushPoll) {
+		if err := t.readNewLines(ctx, gained); err != nil {
+			return nil, err
+		}
+		mentions := t.mentions
+		for _, lines := range gained {
+			mentions += bytes.Count(lines, []byte(`"`+t.awaited+`"`))
+		}
+		if mentions > 1 {
+			t.awaited = ""
+		}
+		if t.awaited == "" || time.Since(began) > t.grace {
+			t.mentions = mentions
+			return gained, nil
+		}
+	}
 }
 
 // readNewLines adds to gained the whole lines of each file that have not been read.

@@ -33,6 +33,7 @@ func newOutput(o Options, secrets ...string) *output {
 	return &output{
 		stdout: o.Stdout, stderr: o.Stderr, silent: o.Silent, json: o.JSON, mask: secret.Masker(secrets...),
 		inActions: runsInActions(), started: time.Now(),
+		usage: usage{CodeChanges: &codeChanges{FilesModified: []string{}}},
 	}
 }
 
@@ -95,6 +96,12 @@ func (o *output) show(e event.Event) {
 	if text := Progress(e); text != "" {
 		o.print(o.stderr, text)
 	}
+}
+
+func (o *output) setCodeChanges(changes *codeChanges) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.usage.CodeChanges = changes
 }
 
 // finish reports the result, and returns its exit code.

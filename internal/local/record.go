@@ -1,7 +1,10 @@
 package local
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,7 +32,9 @@ type recordingLog struct {
 	// turn is the main agent's latest turn, with its changes so far.
 	turn           rewind.Turn
 	acting, broken bool
-	author         authorship
+	// changed is all that the agent has changed in this run, oldest first.
+	changed []rewind.Change
+	author  authorship
 	// warned is the rewind limit that this turn has already been warned about. unsavedTurns lists the turns that have
 	// no step in the store yet.
 	warned       string
@@ -110,6 +115,7 @@ func (l *recordingLog) saveChanges() {
 		step := recording.Step{Turn: rewind.Turn{Number: l.turn.Number, Changes: changes}, ByFileTools: byFileTools}
 		l.check(l.store.Append(l.id, step))
 	}
+	l.changed = append(l.changed, changes...)
 	l.turn.Changes = append(l.turn.Changes, changes...)
 	if reason, message := l.turn.Limit(); reason != l.warned {
 		l.warned = reason
@@ -152,6 +158,41 @@ func (l *recordingLog) check(err error) {
 	}
 }
 
+// codeChanges sums up the run's changes, or returns nil if they are not all known.
+func (l *recordingLog) codeChanges() *codeChanges {
+	if l.broken {
+		return nil
+	}
+	total := &codeChanges{FilesModified: []string{}}
+	net := netChanges(l.changed)
+	if len(net) == 0 {
+		return total
+	}
+	for _, change := range net {
+		total.FilesModified = append(total.FilesModified, change.Path)
+	}
+	var err error
+	total.LinesAdded, total.LinesRemoved, err = l.store.CountLines(context.Background(), net)
+	if err != nil {
+		l.out.warn("The changed lines could not be counted: " + err.Error())
+		return nil
+	}
+	return total
+}
+
+// netChanges returns one change for each path that ended up different, sorted by path.
+func netChanges(changes []rewind.Change) []rewind.Change {
+	byPath := map[string]rewind.Change{}
+	for _, change := range changes {
+		if first, ok := byPath[change.Path]; ok {
+			change.Before = first.Before
+		}
+		byPath[change.Path] = change
+	}
+	maps.DeleteFunc(byPath, func(_ string, change rewind.Change) bool { return change.Before.Same(change.After) })
+	return slices.SortedFunc(maps.Values(byPath), func(a, b rewind.Change) int { return cmp.Compare(a.Path, b.Path) })
+}
+
 // finish records any interrupted turn and closes the recording. Then it deletes recordings that are older than keep.
 func (l *recordingLog) finish(ctx context.Context, dataDir string, keep time.Duration) {
 	l.mu.Lock()
@@ -161,6 +202,9 @@ func (l *recordingLog) finish(ctx context.Context, dataDir string, keep time.Dur
 	<-l.ready
 	if l.recorder != nil {
 		l.recorder.Stop()
+	}
+	if l.out.json {
+		l.out.setCodeChanges(l.codeChanges())
 	}
 	if l.store != nil {
 		if !l.broken {

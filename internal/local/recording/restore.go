@@ -129,6 +129,24 @@ func removeEmpty(root *os.Root, name string) {
 
 // Diff returns a plan's changes as a patch.
 func (s *Store) Diff(ctx context.Context, changes []rewind.Change) (string, error) {
+	return s.diff(ctx, changes, "-p")
+}
+
+// CountLines returns how many lines the changes add and remove. A binary file has none, nor has one too large to store.
+func (s *Store) CountLines(ctx context.Context, changes []rewind.Change) (added, removed int, _ error) {
+	stored := slices.DeleteFunc(slices.Clone(changes),
+		func(c rewind.Change) bool { return max(c.Before.Size, c.After.Size) > rewind.MaxFileBytes })
+	counts, err := s.diff(ctx, stored, "--numstat")
+	for line := range strings.Lines(counts) {
+		var plus, minus int
+		_, _ = fmt.Sscan(line, &plus, &minus) // A binary file has dashes.
+		added += plus
+		removed += minus
+	}
+	return added, removed, err
+}
+
+func (s *Store) diff(ctx context.Context, changes []rewind.Change, format string) (string, error) {
 	var before, after strings.Builder
 	for _, change := range changes {
 		for list, entry := range map[*strings.Builder]rewind.Entry{&before: change.Before, &after: change.After} {
@@ -142,7 +160,7 @@ func (s *Store) Diff(ctx context.Context, changes []rewind.Change) (string, erro
 	if err := errors.Join(errFrom, errTo); err != nil {
 		return "", err
 	}
-	return output(s.git(ctx, nil, "-c", "core.quotePath=false", "diff-tree", "-p", "--no-renames", from, to))
+	return output(s.git(ctx, nil, "-c", "core.quotePath=false", "diff-tree", "-r", format, "--no-renames", from, to))
 }
 
 // tree writes a git tree from entries in the format of `git update-index --index-info`, and returns its ID.

@@ -128,6 +128,71 @@ test("typed text survives, and is sent once", async ({ page, context, startDemo,
   allowFailedRequests(browserErrors);
 });
 
+test("drafts outlast their tabs, each by itself, until they are sent or their author signs out", async ({
+  page,
+  context,
+  startDemo,
+}) => {
+  const demo = await startDemo();
+  await signIn(page, demo.signInLink);
+  const task = await submit(demo, demo.scenarios.fix);
+  const open = async (address: string) => {
+    const tab = await context.newPage();
+    await tab.goto(address);
+    return tab;
+  };
+  const messageOf = (tab: Page) => tab.getByLabel("Message to the agent");
+  const filesOf = (tab: Page) => tab.getByRole("list", { name: "Files to attach" }).getByRole("listitem");
+  const countLocks = () => page.evaluate(async () => (await navigator.locks.query()).held?.length);
+  const close = async (tab: Page) => {
+    await tab.close();
+    await expect.poll(countLocks).toBe(context.pages().length);
+  };
+
+  await test.step("a line comment", async () => {
+    const tab = await open(task.html_url);
+    await expect(phaseOf(tab)).toHaveText("Ready for review");
+    await tab.getByRole("link", { name: "Files changed" }).click();
+    await tab.locator("tr.added").first().locator(".add-comment").click();
+    await tab.getByRole("textbox", { name: "Comment" }).fill("Half a remark");
+    await expect.poll(() => stored(page)).toContain("Half a remark");
+    const address = tab.url();
+    await close(tab);
+    const next = await open(address);
+    await expect(next.getByRole("textbox", { name: "Comment" })).toHaveValue("Half a remark");
+    await close(next);
+  });
+
+  const older = await open(task.html_url);
+  await messageOf(older).fill("Older thought");
+  await older.locator("#message-attachments").setInputFiles({ name: "a.log", mimeType: "", buffer: Buffer.from("a") });
+  await expect(filesOf(older)).toHaveCount(1);
+  await expect(older.locator(".attach [aria-busy]")).toHaveCount(0);
+  const newer = await open(task.html_url);
+  await expect(messageOf(newer)).toBeEmpty();
+  await messageOf(newer).fill("Newer thought");
+  await expect.poll(() => stored(page)).toContain("Newer thought");
+  await older.reload();
+  await expect(messageOf(older)).toHaveValue("Older thought");
+  await close(older);
+  await close(newer);
+
+  const later = await open(task.html_url);
+  await expect(messageOf(later)).toHaveValue("Newer thought");
+  await expect(filesOf(later)).toHaveCount(0);
+  await button(later, "Send").click();
+  await expect(messageOf(later)).toHaveValue("Older thought");
+  await expect(filesOf(later)).toContainText(["a.log"]);
+  expect(await stored(later)).not.toContain("Newer thought");
+
+  await button(page, "Sign out").click();
+  await expect(page).toHaveURL(/login/);
+  await expect.poll(() => stored(later)).not.toContain("Older thought");
+  await messageOf(later).fill("Late thought");
+  await later.goto(`${demo.url}/login`);
+  expect(await stored(later)).not.toMatch(/thought|remark/);
+});
+
 test("a stale tab, a plan's box, and closing on a phone lose nothing", async ({ page, startDemo, browserErrors }) => {
   const demo = await startDemo("-hold=fix");
   await signIn(page, demo.signInLink);

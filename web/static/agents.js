@@ -1,4 +1,4 @@
-import { draftOf } from "./drafts.js";
+import { draftOf, onRestore } from "./drafts.js";
 import { fetchHTML, patch } from "./fragments.js";
 
 /**
@@ -39,8 +39,7 @@ export function followRepository(picker) {
     for (const stale of picker.querySelectorAll("[data-of-repository]")) stale.remove();
     void refresh();
   });
-  // Wait for pageshow: after the Back button, the browser restores the form's values just before this event.
-  addEventListener("pageshow", () => {
+  onRestore(() => {
     chooseFromDraft();
     void refresh();
   });

@@ -1,5 +1,6 @@
 import { loadFile, storeFile } from "./draft_files.js";
-import { draftFilesOf, randomKey, saveDraftFiles } from "./drafts.js";
+import { randomKey } from "./draft_store.js";
+import { draftFilesOf, saveDraftFiles } from "./drafts.js";
 import { sendWithFiles } from "./upload.js";
 
 /** @type {WeakMap<Element, Tray>} */

@@ -1,3 +1,4 @@
+import { onRestore } from "./drafts.js";
 import { fetchHTML, patch } from "./fragments.js";
 
 /**
@@ -22,7 +23,7 @@ export function offerBranches(field) {
   };
 
   repository.addEventListener("change", () => void refresh());
-  addEventListener("pageshow", () => void refresh());
+  onRestore(() => void refresh());
   field.addEventListener("click", () => {
     field.showPicker();
   });

@@ -1,23 +1,14 @@
-// Holds the contents of the files that drafts name. A draft itself is in sessionStorage, which is too small for files.
-
-/** @typedef {{file: File, visitor: string | undefined, at: number}} Stored */
+// Holds the contents of the files that drafts name. A draft itself is in localStorage, which is too small for files.
 
 const database = "draft files";
 const table = "files";
-/** Where this tab lists the IDs of the files that it has stored. */
-const ownList = "stored files";
-/** Nothing tells a page that another tab was closed, so that tab's files go at this age. */
-const maxAge = 7 * 24 * 60 * 60 * 1000;
 
 /**
  * @param {string} id
  * @param {File} file
  */
 export async function storeFile(id, file) {
-  sessionStorage.setItem(ownList, [...ownIDs(), id].join(" "));
-  /** @type {Stored} */
-  const stored = { file, visitor: document.body.dataset.visitor, at: Date.now() };
-  await transact((files) => files.put(stored, id));
+  await transact((files) => files.put(file, id));
 }
 
 /**
@@ -25,41 +16,26 @@ export async function storeFile(id, file) {
  * @param {string} id
  */
 export async function loadFile(id) {
-  const stored = /** @type {Stored | undefined} */ (await transact((files) => files.get(id)).catch(() => undefined));
-  return stored?.file;
+  return /** @type {File | undefined} */ (await transact((files) => files.get(id)).catch(() => undefined));
 }
 
 /**
- * Deletes this tab's files that no draft names any more, and the files of other people and of closed tabs.
- * @param {string[]} named
+ * Deletes the files that no draft names any more.
+ * @param {() => string[]} listNamed It is called at the last moment, since another tab may attach a file meanwhile.
  */
-export async function dropUnusedFiles(named) {
-  const unused = ownIDs().filter((id) => !named.includes(id));
+export async function dropUnusedFiles(listNamed) {
   await transact((files) => {
-    const walk = files.openCursor();
-    walk.addEventListener("success", () => {
-      const cursor = walk.result;
-      if (!cursor) return;
-      /** @type {unknown} */
-      const value = cursor.value;
-      const { visitor, at } = /** @type {Stored} */ (value);
-      const isAbandoned = !named.some((id) => id === cursor.key) && Date.now() - at > maxAge;
-      const isUnused = unused.some((id) => id === cursor.key);
-      if (isAbandoned || isUnused || visitor !== document.body.dataset.visitor) cursor.delete();
-      cursor.continue();
+    const listing = files.getAllKeys();
+    listing.addEventListener("success", () => {
+      const named = listNamed();
+      for (const key of listing.result) if (!named.some((id) => id === key)) files.delete(key);
     });
-    return walk;
+    return listing;
   });
-  const left = ownIDs().filter((id) => !unused.includes(id));
-  sessionStorage.setItem(ownList, left.join(" "));
 }
 
 export function dropAllFiles() {
   indexedDB.deleteDatabase(database);
-}
-
-function ownIDs() {
-  return sessionStorage.getItem(ownList)?.split(" ").filter(Boolean) ?? [];
 }
 
 /**

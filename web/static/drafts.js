@@ -1,6 +1,16 @@
-// Keeps what is entered in any form until the server has accepted it. Drafts belong to one tab and one person.
+// Keeps what is entered in any form until the server has accepted it.
 
 import { dropAllFiles, dropUnusedFiles } from "./draft_files.js";
+import {
+  dropAllDrafts,
+  dropDraft,
+  dropDrafts,
+  listDrafts,
+  randomKey,
+  readDraft,
+  takeDraft,
+  writeDraft,
+} from "./draft_store.js";
 import { isKeepable, isPosted, isUnedited, readField, writeField } from "./fields.js";
 
 /**
@@ -16,7 +26,7 @@ import { isKeepable, isPosted, isUnedited, readField, writeField } from "./field
 
 /** @typedef {{id: string, name: string}} DraftFile */
 
-const prefix = "draft ";
+const prefix = "form ";
 /** Where the key of the form that was sent last is stored. */
 const lastSent = "last sent";
 const sentCookie = /handoff_sent_(\w+)/g;
@@ -28,7 +38,6 @@ const current = new WeakSet();
 let pageKey = randomKey();
 
 export function keepDrafts() {
-  forgetOtherPeople();
   // These keys are for a browser without scripts.
   for (const input of document.querySelectorAll("input[name=once]")) input.remove();
   const restoreAll = () => {
@@ -42,6 +51,14 @@ export function keepDrafts() {
   restoreAll();
   // After the Back button, the browser fills in its own idea of the values just before this event.
   addEventListener("pageshow", restoreAll);
+  addEventListener("draftsleft", () => {
+    const untouched = [...document.forms].filter((form) => isPosted(form) && !load(keyOf(form)));
+    for (const form of untouched.filter(restore)) {
+      offerToDiscard(form);
+      dispatchEvent(new Event("draftrestored"));
+    }
+    rescueOrphans(() => true);
+  });
   new MutationObserver(() => {
     if (allDrafts().length === 0) return;
     for (const form of document.forms) if (!current.has(form)) restore(form);
@@ -55,7 +72,7 @@ export function keepDrafts() {
   }
   document.addEventListener("reset", ({ target }) => {
     if (!isPosted(target)) return;
-    sessionStorage.removeItem(keyOf(target));
+    dropDraft(keyOf(target));
     announceFiles(target);
   });
   addEventListener("submit", ({ target, defaultPrevented }) => {
@@ -65,8 +82,18 @@ export function keepDrafts() {
     target.append(Object.assign(document.createElement("input"), { type: "hidden", name: "once", value }));
     if (target.id !== "sign-out") return;
     sessionStorage.clear();
+    dropAllDrafts();
     dropAllFiles();
   });
+}
+
+/**
+ * Calls back when forms have got values without an input event: from the browser after Back, or from a draft.
+ * @param {() => void} callback
+ */
+export function onRestore(callback) {
+  addEventListener("pageshow", callback);
+  addEventListener("draftrestored", callback);
 }
 
 /**
@@ -113,7 +140,7 @@ function announceFiles(form) {
 
 function tidyFiles() {
   if (!document.body.dataset.visitor) return; // A person whose sign-in has expired still has their drafts.
-  const named = allDrafts().flatMap(({ draft }) => draft.files?.map(({ id }) => id) ?? []);
+  const named = () => allDrafts().flatMap(({ draft }) => draft.files?.map(({ id }) => id) ?? []);
   dropUnusedFiles(named).catch(() => undefined); // The next page tries again.
 }
 
@@ -123,10 +150,6 @@ function saveEarlyTyping() {
   if (!isKeepable(control) || !isPosted(control.form) || isUnedited(control.form, control.name)) return;
   forgetAccepted();
   if (!load(keyOf(control.form))) save(control.form, control.name);
-}
-
-export function randomKey() {
-  return [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /** @param {HTMLFormElement} form */
@@ -140,9 +163,15 @@ function keyOf(form) {
 
 /** @param {string} key */
 function load(key) {
-  /** @type {unknown} */
-  const draft = JSON.parse(sessionStorage.getItem(key) ?? "null");
-  return /** @type {Draft | null} */ (draft);
+  return /** @type {Draft | undefined} */ (readDraft(key));
+}
+
+/**
+ * Like load, but also finds a draft that another tab has left.
+ * @param {string} key
+ */
+function take(key) {
+  return /** @type {Draft | undefined} */ (takeDraft(key));
 }
 
 /**
@@ -150,28 +179,20 @@ function load(key) {
  * @param {Draft} draft
  */
 function store(key, draft) {
-  if (Object.keys(draft.fields).length === 0 && !draft.files?.length) sessionStorage.removeItem(key);
-  else sessionStorage.setItem(key, JSON.stringify(draft));
+  if (Object.keys(draft.fields).length === 0 && !draft.files?.length) dropDraft(key);
+  else writeDraft(key, draft);
 }
 
 function allDrafts() {
-  return Object.keys(sessionStorage).flatMap((key) => {
-    const draft = key.startsWith(prefix) ? load(key) : null;
-    return draft ? [{ key, draft }] : [];
-  });
-}
-
-function forgetOtherPeople() {
-  const { visitor } = document.body.dataset;
-  if (!visitor || sessionStorage.getItem("visitor") === visitor) return;
-  sessionStorage.clear();
-  sessionStorage.setItem("visitor", visitor);
+  return listDrafts()
+    .filter(({ name }) => name.startsWith(prefix))
+    .map(({ name, value }) => ({ key: name, draft: /** @type {Draft} */ (value) }));
 }
 
 /** The server sets a cookie for each form that it accepts. */
 function forgetAccepted() {
   for (const [cookie, once] of document.cookie.matchAll(sentCookie)) {
-    for (const { key, draft } of allDrafts()) if (draft.once === once) sessionStorage.removeItem(key);
+    dropDrafts(({ value }) => /** @type {Draft} */ (value).once === once);
     document.cookie = `${cookie}=; path=/; max-age=0`;
   }
 }
@@ -223,9 +244,10 @@ function newDraft(form, fields, files) {
  * @param {HTMLFormElement} form
  */
 function restore(form) {
+  const find = wasRefused(form) ? load : take; // Another tab's draft would replace what was sent.
+  const draft = isPosted(form) ? find(keyOf(form)) : undefined;
   current.add(form);
   announceFiles(form);
-  const draft = isPosted(form) ? load(keyOf(form)) : null;
   if (!draft) return false;
   if (wasRefused(form)) {
     // The server has masked any stored secret that was pasted into the form.
@@ -263,11 +285,12 @@ function offerToDiscard(form) {
  * @param {(draft: Draft) => boolean} wanted
  */
 function rescueOrphans(wanted) {
-  for (const { key, draft } of allDrafts()) {
-    const box = draft.page === location.pathname && draft.goesTo ? document.getElementById(draft.goesTo) : null;
-    if (!(box instanceof HTMLTextAreaElement) || !box.form || !wanted(draft)) continue;
-    if ([...document.forms].some((form) => keyOf(form) === key)) continue;
-    sessionStorage.removeItem(key);
+  for (const { key, draft: listed } of allDrafts()) {
+    const box = listed.page === location.pathname && listed.goesTo ? document.getElementById(listed.goesTo) : null;
+    if (!(box instanceof HTMLTextAreaElement) || !box.form || !wanted(listed)) continue;
+    const draft = [...document.forms].some((form) => keyOf(form) === key) ? undefined : take(key);
+    if (!draft) continue;
+    dropDraft(key);
     const texts = Object.values(draft.fields).flatMap((field) => field.values);
     box.value = [...new Set([box.value, ...texts])].filter(Boolean).join("\n\n");
     box.defaultValue = ""; // The server may have put the same text there, and it is still a draft.

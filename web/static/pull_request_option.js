@@ -1,3 +1,5 @@
+import { onRestore } from "./drafts.js";
+
 /**
  * Hides the option of a pull request while the chosen repository is plain git, which has none.
  * @param {HTMLElement} option
@@ -10,6 +12,5 @@ export function hideOnPlainGit(option) {
     option.hidden = plain.includes(repository.value.trim().toLowerCase());
   };
   repository.addEventListener("change", update);
-  // After the Back button, the browser restores the form's values just before this event.
-  addEventListener("pageshow", update);
+  onRestore(update);
 }

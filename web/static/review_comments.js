@@ -1,3 +1,4 @@
+import { dropDraft, listDrafts, takeDraft, writeDraft } from "./draft_store.js";
 import { patch } from "./fragments.js";
 import { highlight, inSameFile, lineAt, linesBeside, numberOf, onDrag, rangeBetween } from "./review_ranges.js";
 import { decodePath, post, reasonOf } from "./review_requests.js";
@@ -30,20 +31,22 @@ export function handleComments(page) {
     else if (line) openEditor(line)?.focus();
   });
   reopenEditors(page).at(-1)?.focus();
+  addEventListener("draftsleft", () => reopenEditors(page));
   // Later parts of the diff, folded files and hidden lines arrive after the page.
   new MutationObserver(() => reopenEditors(page)).observe(page, { childList: true, subtree: true });
 }
 
 /**
- * Brings back what was being typed before a reload.
+ * Brings back what was being typed before a reload, or in a tab that has been closed.
  * @param {HTMLElement} page
  */
 function reopenEditors(page) {
-  const typed = Object.keys(sessionStorage).filter((key) => key.startsWith(location.pathname) && key.endsWith("}"));
+  const typed = listDrafts().flatMap(({ name }) => (name.startsWith(`${location.pathname}{`) ? name : []));
   if (typed.length <= page.querySelectorAll(".editor").length) return [];
   return [...page.querySelectorAll(".add-comment")].flatMap((button) => {
     const line = lineAt(button);
-    return (line && typed.includes(storageKeyOf(line)) ? openEditor(line) : undefined) ?? [];
+    const hasText = line && !editors.has(line) && typed.includes(storageKeyOf(line)) && takeDraft(storageKeyOf(line));
+    return (hasText ? openEditor(line) : undefined) ?? [];
   });
 }
 
@@ -106,9 +109,10 @@ class Editor {
     const next = line.nextElementSibling;
     this.draft = next instanceof HTMLElement && next.matches(".draft") ? next : null;
 
-    box.value = sessionStorage.getItem(this.key) ?? this.draft?.querySelector(".comment-body")?.textContent ?? "";
+    const typed = /** @type {{text: string, from: string} | undefined} */ (takeDraft(this.key));
+    box.value = typed?.text ?? this.draft?.querySelector(".comment-body")?.textContent ?? "";
     row.querySelector(".last-line")?.replaceChildren(String(numberOf(line)));
-    this.startAt(Number(sessionStorage.getItem(`${this.key} from`) ?? this.draft?.dataset.from ?? numberOf(line)));
+    this.startAt(Number(typed?.from ?? this.draft?.dataset.from ?? numberOf(line)));
     box.addEventListener("input", () => {
       this.remember();
     });
@@ -133,8 +137,8 @@ class Editor {
   }
 
   remember() {
-    sessionStorage.setItem(this.key, this.box.value);
-    sessionStorage.setItem(`${this.key} from`, this.from.value);
+    if (this.box.value) writeDraft(this.key, { text: this.box.value, from: this.from.value });
+    else dropDraft(this.key);
   }
 
   /** @param {number} first */
@@ -185,8 +189,7 @@ class Editor {
   }
 
   close() {
-    sessionStorage.removeItem(this.key);
-    sessionStorage.removeItem(`${this.key} from`);
+    dropDraft(this.key);
     highlight(this.chosen, false);
     editors.delete(this.line);
     if (newest === this) newest = null;

@@ -182,11 +182,16 @@ func TestKeysAndTokensStayOutOfTheShellAndTheOutput(t *testing.T) {
 }
 
 func TestCodeChangesIncludeTheShells(t *testing.T) {
-	c := newCLI(t, map[string]string{"kept": "1\n2\n3\n", "gone": "1\n2\n", ".gitignore": "out\n"},
+	c := newCLI(
+		t,
+		map[string]string{"kept": "1\n2\n3\n", "gone": "1\n2\n", ".gitignore": "out\n"},
 		Call("create", Args{"path": "scratch", "file_text": "1\n"}),
-		Bash(`sed -i s/2/two/ kept; mkdir new; seq 4 > new/text; printf '\0' > new/binary; rm gone scratch; seq 9 > out`),
+		Bash(
+			`sed -i s/2/two/ kept; mkdir new; seq 4 > new/text; printf '\0' > new/binary; rm gone scratch; seq 9 > out`,
+		),
 		Bash("truncate -s 11M large; seq 2 >> kept"),
-		Say("Done."))
+		Say("Done."),
+	)
 	output := c.run("-p", "x", "--allow-all", "--output-format=json").stdout
 	assert.Contains(t, output, `"codeChanges":{"linesAdded":7,"linesRemoved":3,`+
 		`"filesModified":["gone","kept","large","new/binary","new/text"]}`)

@@ -76,8 +76,8 @@ func (b baseChecks) newlyBroken(ctx context.Context, checks []github.Check) ([]g
 	return broken, nil
 }
 
-// passesOnGitHub reports whether the check that failed on the commit failedOn passes on the base's tip, or has given way
-// there to checks that pass. That happens when a job or a workflow is renamed, and when a workflow can start again.
+// passesOnGitHub reports whether the check that failed on the commit failedOn passes on the base's tip, or has given
+// way there to checks that pass, as when a job or a workflow is renamed, or a workflow can start again.
 func (s *sharedCauses) passesOnGitHub(
 	ctx context.Context, check task.BaseCheck, failedOn, tip string, tipFiles fs.FS,
 ) (bool, error) {

@@ -24,10 +24,16 @@ func (hostShell) Script(ctx context.Context, script string, stdin []byte, args .
 }
 
 func TestATranscriptIsBehindUntilItHasTheLastResult(t *testing.T) {
-	files := &transcript{sandbox: hostShell{}, dir: t.TempDir(), folder: ".", read: map[string]int{}, cfg: &agent.Config{
-		Redact:         func(text string) string { return text },
-		SaveAttachment: func(context.Context, string, []byte) (string, error) { return "id", nil },
-	}}
+	files := &transcript{
+		sandbox: hostShell{},
+		dir:     t.TempDir(),
+		folder:  ".",
+		read:    map[string]int{},
+		cfg: &agent.Config{
+			Redact:         func(text string) string { return text },
+			SaveAttachment: func(context.Context, string, []byte) (string, error) { return "id", nil },
+		},
+	}
 	var written []byte
 	isBehindAfter := func(line, lastCall string) bool {
 		written = append(written, line+"\n"...)

@@ -110,7 +110,7 @@ func (w workflow) privileges(push Push) (uses []string) {
 	secrets := slices.ContainsFunc(expressions, func(e string) bool {
 		return secretsUse.MatchString(ownToken.ReplaceAllString(e, ""))
 	})
-	isWrite := func(level string) bool { return strings.HasPrefix(level, "write") }
+	isWrite := func(level string) bool { return strings.HasPrefix(strings.ToLower(level), "write") }
 	isForeign := func(file string) bool { return !strings.HasPrefix(file, "./") }
 	_, privileged := w.event("pull_request_target")
 	_, called := w.event("workflow_call")

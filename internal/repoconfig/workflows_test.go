@@ -33,6 +33,7 @@ func TestWorkflowRisks(t *testing.T) {
 		{"on: {schedule: [{cron: '0 0 * * *'}]}\n" + secret, ""},
 		{"on:\n  pull_request_target:\n" + plain, "write permissions"},
 		{"on: push\npermissions: {contents: write}\n" + plain, "write permissions"},
+		{"on: push\npermissions: {contents: Write}\n" + plain, "write permissions"},
 		{"on: push\njobs: {a: {permissions: write-all}}", "write permissions"},
 		{"on: push\njobs: {a: {runs-on: [self-hosted, linux]}}", "self-hosted"},
 		{"on: push\njobs: {a: {runs-on: {group: big}}}", "self-hosted"},

@@ -42,7 +42,7 @@ addEventListener("storage", ({ key, newValue }) => {
 
 /**
  * Takes a lock that tells other pages that this one is open, and fires "draftsleft" if closed pages have left drafts.
- * The browser frees a lock even after a crash. Over plain HTTP it has no locks, so a new tab copies an open tab's draft.
+ * The browser frees a lock even after a crash. Over plain HTTP it has no locks, so new tabs copy open tabs' drafts.
  */
 async function announcePage() {
   const locks = isSecureContext ? navigator.locks : undefined;

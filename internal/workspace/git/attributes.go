@@ -21,6 +21,9 @@ func (m *Mirror) Attribute(ctx context.Context, commit, name string, paths []str
 	if _, err := c.run(ctx, "read-tree", commit); err != nil {
 		return nil, err
 	}
+	if err := m.dropByteOrderMarks(ctx, c); err != nil {
+		return nil, err
+	}
 	var listing bytes.Buffer
 	c.stdin = []byte(strings.Join(paths, "\x00"))
 	c.stdout = &listing
@@ -32,4 +35,36 @@ func (m *Mirror) Attribute(ctx context.Context, commit, name string, paths []str
 		}
 	}
 	return values, err
+}
+
+// dropByteOrderMarks takes the mark off the .gitattributes files in a command's index. Git skips it in a work tree, but
+// in an index takes it for part of the first pattern.
+func (m *Mirror) dropByteOrderMarks(ctx context.Context, index command) error {
+	listing, err := index.run(ctx, "ls-files", "-z", "--stage", "--", ":(glob)**/.gitattributes")
+	if err != nil {
+		return err
+	}
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		about, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(about) // The mode, the ID and the stage.
+		if len(fields) == 0 || !strings.HasPrefix(fields[0], "100") {
+			continue
+		}
+		content, err := m.ReadBlob(ctx, fields[1])
+		if err != nil {
+			return err
+		}
+		content, isMarked := bytes.CutPrefix(content, []byte("\uFEFF"))
+		if !isMarked {
+			continue
+		}
+		id, err := command{dir: m.dir, stdin: content}.run(ctx, "hash-object", "-w", "--stdin")
+		if err != nil {
+			return err
+		}
+		if _, err := index.run(ctx, "update-index", "--cacheinfo", fields[0], id, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -13,7 +13,12 @@ func (m *Mirror) Submodules(ctx context.Context, declaring, tree string) (found 
 	if !m.Has(ctx, declaring+":.gitmodules") {
 		return nil, nil
 	}
-	listing, err := m.git(ctx, "config", "-z", "--no-includes", "--blob", declaring+":.gitmodules", "--list")
+	// With --blob, git would refuse a byte order mark, which it accepts in a file.
+	declared, err := m.ReadBlob(ctx, declaring+":.gitmodules")
+	if err != nil {
+		return nil, err
+	}
+	listing, err := command{dir: m.dir, stdin: declared}.run(ctx, "config", "-z", "--no-includes", "-f", "-", "--list")
 	if err != nil {
 		return nil, err
 	}

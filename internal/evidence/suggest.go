@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/handoff/handoff/internal/task"
 )
 
@@ -35,7 +38,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		suggestions = append(suggestions, Suggestion{task.Check{Name: name, Run: run}, source})
 	}
 	for _, file := range makefiles {
-		content, _ := readFile(files, file)
+		content, _ := readText(files, file)
 		for _, target := range []string{"test", "check", "lint"} {
 			_, defined := parseMakefile(content).recipes[target]
 			offer(defined, target, "make "+target, file)
@@ -77,7 +80,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 // shell, since the file may not be executable.
 func firstScript(files fs.FS, names ...string) (run, script string) {
 	for _, name := range names {
-		content, _ := readFile(files, name)
+		content, _ := readText(files, name)
 		if shell := shebang.FindStringSubmatch(content); shell != nil {
 			return shell[1] + " " + name, name
 		}
@@ -90,11 +93,21 @@ func firstWith(files fs.FS, text string, patterns ...string) string {
 	for _, pattern := range patterns {
 		matches, _ := fs.Glob(files, pattern)
 		for _, file := range matches {
-			content, err := readFile(files, file)
+			content, err := readText(files, file)
 			if err == nil && strings.Contains(content, text) {
 				return file
 			}
 		}
 	}
 	return ""
+}
+
+// readText decodes a file by its byte order mark, if it has one. In Windows PowerShell, `pip freeze >` writes UTF-16.
+func readText(files fs.FS, name string) (string, error) {
+	content, err := readFile(files, name)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), content)
+	return text, err
 }

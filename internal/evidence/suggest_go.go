@@ -31,8 +31,8 @@ var plainPath = pattern(`^[\w./-]+$`)
 
 // workspacePackages returns a pattern for each module in go.work, since ./... stops at a nested module.
 func workspacePackages(files fs.FS) string {
-	content, _ := readFile(files, "go.work")
-	work, err := modfile.ParseWork("go.work", []byte(strings.TrimPrefix(content, "\uFEFF")), nil)
+	content, _ := readText(files, "go.work")
+	work, err := modfile.ParseWork("go.work", []byte(content), nil)
 	if err != nil {
 		return ""
 	}

@@ -23,7 +23,7 @@ type nodeScripts map[string]string
 
 // nodeChecks suggests package.json's scripts for tests, linting and types. With no tests, it suggests the build.
 func nodeChecks(files fs.FS) (suggestions []Suggestion) {
-	manifest, _ := readFile(files, "package.json")
+	manifest, _ := readText(files, "package.json")
 	scripts := nodeScripts(scriptsIn(manifest))
 	manager := packageManager(files, manifest)
 	var covered []string

@@ -72,7 +72,7 @@ func pythonTests(files fs.FS) (arguments, source string) {
 // of them is written in pytest's style, and otherwise unittest.
 func runnerFor(files fs.FS, tests []string) (arguments string) {
 	for _, file := range tests[:min(len(tests), maxTestFilesRead)] {
-		content, _ := readFile(files, file)
+		content, _ := readText(files, file)
 		if pytestStyle.MatchString(content) {
 			return "-m pytest"
 		}

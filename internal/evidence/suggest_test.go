@@ -18,6 +18,8 @@ func TestChecksAreSuggestedFromARepositorysFiles(t *testing.T) {
 		},
 		"make test; go vet ./...":     {"Makefile": ".PHONY: test lint\ntest:\n\tgo test\n", "go.mod": ""},
 		"go test ./...; go vet ./...": {"go.mod": ""},
+		"make test":                   {"Makefile": "\uFEFFtest:\r\n\tgo test\r\n"},
+		"python3 -m pytest":           {"requirements.txt": "\xff\xfep\x00y\x00t\x00e\x00s\x00t\x00", "test_a.py": ""},
 		"pnpm run test; cargo test": {
 			"package.json": `{"scripts": {"test": "vitest"}}`, "pnpm-lock.yaml": "", "Cargo.toml": "",
 		},

@@ -100,6 +100,20 @@ func TestAnInstallationWorksUnderAVersionManager(t *testing.T) {
 	assert.NoFileExists(t, home.Dir+"/.kitenv/shims/new")
 }
 
+func TestTheAgentCanInstallNodeProgramsWithoutRoot(t *testing.T) {
+	t.Parallel()
+	r := rigOn(t, sandbox.Bubblewrap, gittest.New(t, map[string]string{
+		"tool/package.json": `{"name": "tool", "version": "1.0.0", "bin": {"tool": "run"}}`,
+		"tool/run":          "#!/bin/sh\necho installed",
+	}), t.TempDir())
+
+	assert.Equal(t, "installed", r.sh("npm install -g --offline --no-audit --silent ./tool && tool"))
+	assert.Equal(t, "/tmp/own", r.sh("echo prefix=/tmp/own > ~/.npmrc && npm prefix -g"))
+	if _, hasCorepack := r.try("command -v corepack"); hasCorepack {
+		assert.Equal(t, "pnpm", r.sh("corepack enable pnpm && ls ~/.local/bin | grep -x pnpm"))
+	}
+}
+
 func TestTheSandboxCannotWriteOutside(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sandbox.Bubblewrap)

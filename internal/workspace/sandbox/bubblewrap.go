@@ -97,6 +97,11 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 		}
 		args = append(args, file.args()...)
 	}
+	shims, err := shimArgs(spec.Scratch, host.path)
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, shims...)
 	for _, mount := range mounts {
 		args = append(args, mount.args()...)
 	}

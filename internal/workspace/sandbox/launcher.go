@@ -124,8 +124,8 @@ func (l *Launcher) SearchPath(spec Spec) string {
 	case spec.Root != nil && l.Mode != None:
 		return searchPathIn(spec.Root.Env) + ":" + guest.ToolboxDir + "/bin"
 	case l.Mode != None:
-		// The toolchains are read-only, so pip installs programs in the home. They come last, to replace none.
-		return l.hostView().path + ":" + spec.Home().Inside + "/.local/bin"
+		// The toolchains are read-only, so pip and npm install programs in the home. They come last, to replace none.
+		return shimDir + ":" + l.hostView().path + ":" + spec.Home().Inside + "/.local/bin"
 	}
 	return l.hostView().path
 }

@@ -288,6 +288,18 @@ func TestDataThatOnlyShrankIsNoNewTest(t *testing.T) {
 	assert.True(t, inspect(files{"tests/cases": "a\n"}, files{"tests/cases": "a\nb\n"}).HasNewTests)
 }
 
+func TestACaseOutsideAnyTestFunctionIsANewTest(t *testing.T) {
+	for _, c := range []struct{ path, table, comment string }{
+		{"test/a.spec.ts", "runTest('ext', ext, {\n  'a.b': '.b',\n%s\n});\n", "// More."},
+		{"tests/test_a.py", "CASES = {\n  'a.b': '.b',\n%s\n}\n\ndef test_a():\n    assert all(CASES)\n", "# More."},
+	} {
+		with := func(line string) files { return files{c.path: fmt.Sprintf(c.table, line)} }
+		assert.True(t, inspect(with(""), with("  'a.': '.',")).HasNewTests, c.path)
+		assert.False(t, inspect(with("  'a.': '.',"), with("")).HasNewTests, c.path)
+		assert.False(t, inspect(with(""), with(c.comment)).HasNewTests, c.path)
+	}
+}
+
 func TestManyFilesMakeFewFlags(t *testing.T) {
 	before := files{}
 	for i := range 5000 {

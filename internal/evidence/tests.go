@@ -92,6 +92,9 @@ func additionsIn(after []*testFile) (added additions, newTests bool) {
 			addWords(added.words[t.file], t.name+" "+t.body)
 		} else if t.body != was.body && t.file.role != dataRole {
 			addWords(added.words[t.file], strings.Join(missing(linesOf(t.src.text), linesOf(was.src.text)), " "))
+			// A table of cases can stand outside the test that reads it, and can have any form.
+			hasGrown := len(missing(strings.Fields(t.body), strings.Fields(was.body))) > 0
+			newTests = newTests || hasGrown && t.file.role > helperRole
 		}
 	}
 	return added, newTests

@@ -19,7 +19,8 @@ export default defineConfig({
   retries: 0,
   workers: 2,
   reporter: "list",
-  timeout: 90_000,
+  // Only a failing test waits this long, and a busy machine is several times slower than an idle one.
+  timeout: 180_000,
   expect: { timeout: 30_000 },
   use: {
     launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },

@@ -136,6 +136,7 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer closeFiles(cmd.ExtraFiles)
 	if !spec.hasPeers() || l.Mode == None {
 		return connect(cmd, spec.Share)
 	}

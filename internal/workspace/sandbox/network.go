@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 )
 
@@ -39,7 +40,7 @@ func connectWithPeers(cmd *exec.Cmd, spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
+	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	box, err := connect(cmd, spec.Share)
 	theirs.Close()
 	if err != nil {

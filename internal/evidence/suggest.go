@@ -73,7 +73,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		run, script := firstScript(files, "check.sh")
 		offer(script != "", "test", run, script)
 	}
-	return suggestions
+	return withoutRepeats(files, suggestions)
 }
 
 // firstScript returns the first of the files that is a shell script, and a command that runs it. The command names the

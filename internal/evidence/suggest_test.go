@@ -35,6 +35,23 @@ func TestChecksAreSuggestedFromARepositorysFiles(t *testing.T) {
 	}
 }
 
+func TestNoSuggestionRepeatsAnother(t *testing.T) {
+	const manifest = `{"scripts": {"test": "vitest run", "lint": "biome check"}}`
+	for makefile, want := range map[string]string{
+		"test:\n\tnpm test\ncheck:\n\ttsc\n\t@npm run test && npm run lint\n": "test: make check",
+		"test:\n\tnpm test\ncheck: test\n\t$(MAKE) check\n":                   "test: make test; lint: npm run lint",
+		"test: lint\n\tnpm test\nlint:\n\tbiome check\n":                      "test: make test",
+		"test:\n\tnpm test\n\t-npm run lint\n":                                "test: make test; lint: npm run lint",
+		"test:\n\tcd web && npm run lint\n":                                   "test: make test; lint: npm run lint",
+	} {
+		var got []string
+		for _, s := range evidence.SuggestChecks(treeOf(files{"Makefile": makefile, "package.json": manifest})) {
+			got = append(got, s.Name+": "+s.Run)
+		}
+		assert.Equal(t, want, strings.Join(got, "; "), makefile)
+	}
+}
+
 func TestAPythonProjectGetsTheRunnerOfItsTests(t *testing.T) {
 	const (
 		forUnittest = "import unittest\n\nclass TestCart(unittest.TestCase):\n    def test_total(self): pass\n"

@@ -120,9 +120,17 @@ func (w *blockWatch) admit(block event.FirewallBlocked) bool {
 	return true
 }
 
-// notice returns a paragraph for the model about the blocks since the last call, or "". The model needs it because many
-// programs hide the proxy's explanation.
+// notice returns the report for a tool's result, where it also tells the model what to do.
 func (w *blockWatch) notice() string {
+	report := w.report()
+	if report == "" {
+		return ""
+	}
+	return report + " Go on without it, or say in your answer that you need it."
+}
+
+// report returns a paragraph about the blocks since the last call, or "". Many programs hide the proxy's explanation.
+func (w *blockWatch) report() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.untold) == 0 {
@@ -130,9 +138,7 @@ func (w *blockWatch) notice() string {
 	}
 	lines := strings.Join(w.untold, "\n")
 	w.untold = nil
-	return "\n\nHandoff's firewall blocked:\n" + lines +
-		"\nTrying again will not help until an admin allows it. Go on without it, " +
-		"or say in your answer that you need it."
+	return "\n\nHandoff's firewall blocked:\n" + lines + "\nTrying again will not help until an admin allows it."
 }
 
 // markTold keeps the blocks whose reason a result already gives out of the next notice.

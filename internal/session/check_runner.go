@@ -99,7 +99,7 @@ func (r checkRunner) run(ctx context.Context, in environment.Ready, check task.C
 
 	result := task.CheckResult{Name: check.Name, Source: task.InSandbox, Command: check.Run}
 	shown := r.mask(untrusted.Visible(untrusted.WithoutANSI(output.String())))
-	result.Output = untrusted.Clip(shown, keptOutput) + r.blocks.notice()
+	result.Output = untrusted.Clip(shown, keptOutput) + r.blocks.report()
 	result.Output += r.environment.NewsOf(in.Services)
 	switch {
 	case errors.Is(err, errCheckTimedOut):

@@ -104,7 +104,7 @@ func (c *checker) checkHead(ctx context.Context, finished *task.LocalChecksFinis
 	}
 	if c.draft != nil {
 		result := resultOfSetup(setup)
-		result.Output += c.runner.blocks.notice()
+		result.Output += c.runner.blocks.report()
 		if err := c.record(ctx, finished, result); err != nil || setup != nil {
 			return setup, err
 		}

@@ -74,3 +74,25 @@ func TestCachesAreWarmedByTheDefaultBranchAlone(t *testing.T) {
 	}
 	assert.Equal(t, 2, warmings())
 }
+
+func TestABaselinesCachesAreKeptUnlessItHadSecrets(t *testing.T) {
+	const check = `mkdir -p ~/.npm/_cacache; echo "$RANDOM$RANDOM [$NPM_TOKEN]" | tee ~/.npm/_cacache/entry`
+	w := usualWorld(t, []object{{"name": "fill", "run": check}})
+	runBaseline := func(version string) (output string) {
+		w.push("main", map[string]string{"go.mod": version})
+		var baseline apiTask
+		w.must(http.MethodPost, environmentRoute+"/baseline", nil, &baseline)
+		w.waitIdle(baseline.ID, "closed")
+		return strings.TrimSpace(loggedEvents[event.CheckFinished](w, baseline.ID)[0].Output)
+	}
+
+	written := runBaseline("v1")
+	_, cached := w.ask("Without secrets", "cat ~/.npm/_cacache/entry")
+	assert.Equal(t, written, cached)
+
+	w.setSecret("NPM_TOKEN", "the-secret-value")
+	assert.Contains(t, runBaseline("v2"), "[***]")
+	w.eventually("the warming", func() bool { return strings.Count(w.server.log(), "warmed the caches") == 2 })
+	_, cached = w.ask("With a secret", "cat ~/.npm/_cacache/entry")
+	assert.Regexp(t, `^\d+ \[\]$`, cached)
+}

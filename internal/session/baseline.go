@@ -34,7 +34,7 @@ func (s *session) runBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.environment.Warm(s.task.Rules.Checks)
+	s.environment.WarmFrom(ctx, s.task.Rules.Checks, base, fresh)
 	if failure != nil {
 		finished.Results = slices.Insert(finished.Results, 0, resultOfSetup(failure))
 	}

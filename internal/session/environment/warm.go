@@ -45,7 +45,7 @@ func (s *Source) warmCaches() string {
 // Warm runs the checks on the default branch in the background, unless the build and package caches are warm already.
 // Workspaces that are opened after that run start with its caches. The run may outlive the task, and is no part of it.
 func (s *Source) Warm(checks []task.Check) {
-	if len(checks) == 0 || s.held == nil || s.held.Failed || !s.Workspaces.HasOverlays() || s.Branch.Mirror.IsSealed() {
+	if !s.canWarm(checks) {
 		return
 	}
 	held := s.held.Share()
@@ -61,8 +61,31 @@ func (s *Source) Warm(checks []task.Check) {
 		defer held.Release()
 		defer detached.base.image.Release()
 		defer detached.services.release()
-		return w.warm(ctx)
+		return w.warm(ctx, w.build)
 	})
+}
+
+// WarmFrom is Warm for a workspace in which the checks have just run on a commit. It keeps that workspace's own caches
+// if they are what Warm would make, which saves the second run.
+func (s *Source) WarmFrom(ctx context.Context, checks []task.Check, commit string, checked Ready) {
+	_, secrets := s.valuesFor(true)
+	if !s.canWarm(checks) || commit != s.Default.SHA || len(secrets) > 0 || checked.Failure != "" {
+		s.Warm(checks)
+		return
+	}
+	defer s.Manager.sweep()
+	w := warmer{source: s, checks: checks}
+	err := w.warm(ctx, func(ctx context.Context, files string) (prepared.Record, error) {
+		return w.keep(ctx, checked.Workspace, files)
+	})
+	if err != nil {
+		slog.Warn("keeping a baseline's caches failed", "repo", s.Default.Repo, "error", err)
+	}
+}
+
+func (s *Source) canWarm(checks []task.Check) bool {
+	return len(checks) > 0 && s.held != nil && !s.held.Failed && s.Workspaces.HasOverlays() &&
+		!s.Branch.Mirror.IsSealed()
 }
 
 // usesPackages reports whether a repository has a manifest near its top. If not, its checks would cache nothing.
@@ -79,14 +102,14 @@ type warmer struct {
 	checks []task.Check
 }
 
-func (w warmer) warm(ctx context.Context) error {
+func (w warmer) warm(ctx context.Context, build prepared.Build) error {
 	s := w.source
 	if !usesPackages(s.Branch.Mirror.Tree(ctx, s.Default.SHA)) {
 		return nil
 	}
 	isWarm := func(r prepared.Record) bool { return w.isWarm(ctx, r) }
 	started := time.Now()
-	built, err := s.Manager.Cache.Ensure(ctx, s.cachesKey(), isWarm, w.build)
+	built, err := s.Manager.Cache.Ensure(ctx, s.cachesKey(), isWarm, build)
 	if built {
 		slog.Info("warmed the caches", "repo", s.Default.Repo, "commit", s.Default.SHA, "took", time.Since(started))
 	}
@@ -129,13 +152,20 @@ func (w warmer) build(ctx context.Context, files string) (record prepared.Record
 	if err := w.runChecks(ctx, fresh); err != nil {
 		return record, fmt.Errorf("running the checks: %w", err)
 	}
-	if err := fresh.KeepCaches(ctx, files); err != nil {
+	return w.keep(ctx, fresh, files)
+}
+
+// keep copies the caches of a workspace of the default branch, in which the checks have run.
+func (w warmer) keep(
+	ctx context.Context, checked *workspace.Workspace, files string,
+) (record prepared.Record, err error) {
+	if err := checked.KeepCaches(ctx, files); err != nil {
 		return record, err
 	}
 	if err := w.emptyIfTooLarge(ctx, files); err != nil {
 		return record, err
 	}
-	record = prepared.Record{Commit: c.Head, Recipe: s.recipe()}
+	record = prepared.Record{Commit: w.source.Default.SHA, Recipe: w.source.recipe()}
 	record.Details, err = json.Marshal(w.commands())
 	return record, err
 }

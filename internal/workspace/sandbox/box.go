@@ -47,7 +47,8 @@ func connect(cmd *exec.Cmd, share *limits.Share) (*Box, error) {
 	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
 	// With its own process group, the sandbox does not get Ctrl-C. Only the worker does, and shuts down cleanly.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setpgid = true
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

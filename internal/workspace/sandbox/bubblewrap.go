@@ -60,23 +60,13 @@ func (l *Launcher) bubblewrapCommand(spec Spec, temp string, mounts []Mount, env
 		NoOverlay:    spec.Overlay == nil,
 		Handover:     spec.hasPeers(),
 	}
-	var user idMapper
-	if workerIsRoot() && spec.Overlay == nil { // An overlay brings its user namespace with it.
-		descriptor := firstExtraFile
-		if spec.hasPeers() {
-			descriptor = handoverFile + 1
-		}
-		user, err = startIDMapper(descriptor)
-		if err != nil {
-			return nil, err
-		}
-	}
-	args = slices.Concat([]string{"bwrap"}, user.args, args, []string{"--"}, options.Command(programPath))
-	args = spec.Overlay.enter(args)
+	args = spec.Overlay.enter(slices.Concat([]string{"bwrap"}, args, []string{"--"}, options.Command(programPath)))
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = spec.Work.Host
 	cmd.Env = slices.Concat(env, host.env)
-	cmd.ExtraFiles = user.files
+	if spec.Overlay == nil {
+		cmd.SysProcAttr = newUserNamespace()
+	}
 	return cmd, nil
 }
 
@@ -118,8 +108,8 @@ func bubblewrapArgs(host *hostView, spec Spec, temp Mount, mounts []Mount) ([]st
 	return append(args, "--remount-ro", "/", "--chdir", spec.Work.Inside), nil
 }
 
-// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. Those of a namespace belong
-// to the user who made it, who could change some without any capability.
+// kernelSettings returns the arguments that make the kernel's settings in /proc read-only. For many of them the
+// kernel checks only the owner, and asks for no capability.
 var kernelSettings = sync.OnceValue(func() (args []string) {
 	entries, _ := os.ReadDir("/proc") // Without /proc, bubblewrap does not start.
 	for _, entry := range entries {

@@ -136,7 +136,6 @@ func (l *Launcher) Start(spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer closeFiles(cmd.ExtraFiles)
 	if !spec.hasPeers() || l.Mode == None {
 		return connect(cmd, spec.Share)
 	}

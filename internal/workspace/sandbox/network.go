@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 )
 
@@ -40,7 +39,7 @@ func connectWithPeers(cmd *exec.Cmd, spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
+	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
 	box, err := connect(cmd, spec.Share)
 	theirs.Close()
 	if err != nil {

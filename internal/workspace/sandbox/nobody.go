@@ -1,22 +1,16 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"syscall"
-
-	"github.com/handoff/handoff/internal/workspace/sandbox/guest"
 )
 
 // Bubblewrap's user is normally the worker's own, which must not be root: even without capabilities, root owns most of
-// the host's files. So a root worker maps the namespace's ids itself. Bubblewrap sets the sandbox up as root, and the
+// the host's files. So a root worker makes the user namespace itself. Bubblewrap sets the sandbox up as root, and the
 // first process then becomes the ordinary user, who is nobody to the host.
 
 // nobody is the id of a user and a group that own no files. Unlike a subordinate id, it exists in any container.
@@ -36,56 +30,12 @@ func userArgs() []string {
 	}
 }
 
-// idMapper maps root and nobody into the user namespace that a root worker's bubblewrap makes, while bubblewrap waits.
-// Go could start bubblewrap in such a namespace, but only by copying the whole worker, which takes 10 ms or more.
-type idMapper struct {
-	// args and files are for bubblewrap.
-	args  []string
-	files []*os.File
-}
-
-// firstExtraFile is the descriptor that a command gets for the first of its ExtraFiles.
-const firstExtraFile = 3
-
-// startIDMapper needs the number of the descriptor that the first of the files will be.
-func startIDMapper(descriptor int) (idMapper, error) {
-	info, theirInfo, err := os.Pipe()
-	if err != nil {
-		return idMapper{}, err
+// newUserNamespace returns the attributes with which bubblewrap starts, unless it joins an overlay.
+func newUserNamespace() *syscall.SysProcAttr {
+	if !workerIsRoot() {
+		return &syscall.SysProcAttr{}
 	}
-	theirGate, gate, err := os.Pipe()
-	if err != nil {
-		return idMapper{}, errors.Join(err, info.Close(), theirInfo.Close())
-	}
-	go func() {
-		defer gate.Close()
-		defer info.Close()
-		var sandbox struct {
-			PID int `json:"child-pid"`
-		}
-		if json.NewDecoder(info).Decode(&sandbox) != nil {
-			return // Bubblewrap has failed, and says why.
-		}
-		ids := fmt.Appendf(nil, "0 0 1\n%d %d 1\n", guest.UserID, nobody)
-		for _, file := range []string{"uid_map", "gid_map"} {
-			if err := os.WriteFile(fmt.Sprintf("/proc/%d/%s", sandbox.PID, file), ids, 0); err != nil {
-				slog.Warn("a sandbox cannot start, because its user cannot be nobody", "error", err)
-			}
-		}
-	}()
-	return idMapper{
-		args: []string{
-			"--unshare-user", "--info-fd", strconv.Itoa(descriptor), "--userns-block-fd", strconv.Itoa(descriptor + 1),
-		},
-		files: []*os.File{theirInfo, theirGate},
-	}, nil
-}
-
-// closeFiles closes this process's copies of the files that a command has inherited.
-func closeFiles(files []*os.File) {
-	for _, file := range files {
-		file.Close()
-	}
+	return rootAndNobody()
 }
 
 // giving keeps a sandbox from starting on a tree while another start is still walking it.

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // Overlay is a private copy-on-write view of a directory. Only sandboxes that name it in their Spec see it. They all
@@ -29,7 +28,7 @@ const mountOverlay = `options=lowerdir=$2,upperdir=$1,workdir=overlay-work,` + o
 
 // MountOverlay mounts an overlay of upper on lower, which is ordered from the top down, at upper's own path. Changes
 // are written to upper. The overlay's work directory is created beside upper.
-func MountOverlay(upper string, lower ...string) (_ *Overlay, err error) {
+func MountOverlay(upper string, lower ...string) (*Overlay, error) {
 	dir := filepath.Dir(upper)
 	links := make([]string, len(lower))
 	for i, layer := range lower {
@@ -44,22 +43,18 @@ func MountOverlay(upper string, lower ...string) (_ *Overlay, err error) {
 	if err := giveToUser(upper); err != nil {
 		return nil, err
 	}
-	user := idMapper{args: []string{"--unshare-user", "--uid", "0", "--gid", "0"}}
-	if workerIsRoot() {
-		user, err = startIDMapper(firstExtraFile)
-		if err != nil {
-			return nil, err
-		}
-		defer closeFiles(user.files)
-	}
 	// Only our own script runs with these capabilities, and they apply only inside the new namespace.
-	cmd := exec.Command("bwrap", append(user.args, "--cap-add", "ALL", "--dev-bind", "/", "/", "--chdir", dir,
-		"--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))...)
-	cmd.ExtraFiles = user.files
+	args := []string{"--cap-add", "ALL", "--dev-bind", "/", "/", "--chdir", dir}
+	if !workerIsRoot() {
+		args = append(args, "--unshare-user", "--uid", "0", "--gid", "0")
+	}
+	args = append(args, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))
+	cmd := exec.Command("bwrap", args...)
 	stderr := NewTail(1 << 10)
 	cmd.Env = []string{"PATH=/usr/bin:/bin"}
 	cmd.Stderr = stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = newUserNamespace()
+	cmd.SysProcAttr.Setpgid = true
 	hold, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

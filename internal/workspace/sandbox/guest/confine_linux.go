@@ -26,7 +26,7 @@ func startConfined(o Options, supervisor *renames.Supervisor) (pid int, err erro
 }
 
 func confineThread(o Options, supervisor *renames.Supervisor) error {
-	if o.Unprivileged && os.Geteuid() != UserID {
+	if o.Unprivileged && os.Geteuid() == 0 {
 		if err := leaveRoot(); err != nil {
 			return fmt.Errorf("becoming the ordinary user: %w", err)
 		}

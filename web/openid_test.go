@@ -230,6 +230,29 @@ func TestAccessEndsWhenTheOpenIDProviderEndsIt(t *testing.T) {
 	})
 }
 
+func TestAnAutomationStopsWhenTheOpenIDProviderEndsItsOwnersAccess(t *testing.T) {
+	m := newTeam(t)
+	p := startIdentityProvider(t)
+	m.connect(p, "")
+	grace := m.anotherBrowser()
+	signIn := func() { grace.signInAt("GET", p.consent(grace, jwt.MapClaims{"groups": "Web team"}, nil)) }
+	signIn()
+	m.api("POST", "/api/openid/groups", `{"group": "Web team", "role": "admin"}`)
+	added := m.callWith(grace.createToken("laptop"), "POST", "/api/repos/"+plainRepoName+"/automations",
+		`{"name": "Tidy", "prompt": "Tidy up", "cron": "0 9 1 1 *"}`)
+	require.Equal(t, http.StatusCreated, added.status, added.body)
+	id := decode[struct{ ID string }](t, added.body).ID
+
+	m.ageConfirmation(1000 * time.Hour)
+	assert.Empty(t, m.fire(id).Skipped, "a provider that cannot be asked has refused nobody")
+
+	p.refreshes.Store(true)
+	signIn()
+	p.grants.Clear()
+	m.ageConfirmation(time.Hour)
+	assert.Contains(t, m.fire(id).Skipped, "The sign-in of Grace Hopper, who saved it, has ended")
+}
+
 func TestAnOpenIDSignInIsRefusedUnlessEverythingFits(t *testing.T) {
 	m := newTeam(t)
 	p := startIdentityProvider(t)

@@ -43,6 +43,17 @@ func (c *Checker) Current(ctx context.Context, user store.User) (store.User, err
 	return user, nil
 }
 
+// LastKnown is like Current, for what runs in a person's name while they are away. If the provider can be asked only at
+// a sign-in, the groups of the last one count however old it is.
+func (c *Checker) LastKnown(ctx context.Context, user store.User) (store.User, error) {
+	user, err := c.Current(ctx, user)
+	wasRefused := user.ConfirmedAt == 0
+	if errors.Is(err, ErrLapsed) && !wasRefused {
+		return user, nil
+	}
+	return user, err
+}
+
 func (c *Checker) needsRenewal(user store.User) bool {
 	return user.RefreshToken != "" && time.Since(time.UnixMilli(user.ConfirmedAt)) >= c.life()
 }

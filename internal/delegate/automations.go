@@ -25,8 +25,9 @@ import (
 // MaxAutomations is the most automations that one repository can have.
 const MaxAutomations = 50
 
-// heldOwnerPoll is how often a due automation looks whether an admin has confirmed its owner after a restore.
-const heldOwnerPoll = time.Minute
+// ownerPoll is how often a due automation tries again while an admin or the sign-in provider has yet to confirm its
+// owner.
+const ownerPoll = time.Minute
 
 // AutomationChange holds the settings to change. A nil field keeps its value.
 type AutomationChange struct {
@@ -275,8 +276,8 @@ func (s *Automations) RunAutomation(ctx context.Context, lease *store.Lease) (ti
 	if errors.Is(err, task.ErrStale) {
 		return time.Millisecond, nil // Someone has just changed or run the automation, so it is read again.
 	}
-	if errors.Is(err, store.ErrHeld) {
-		return heldOwnerPoll, nil
+	if errors.Is(err, store.ErrHeld) || errors.Is(err, access.ErrProviderUnreachable) {
+		return ownerPoll, nil
 	}
 	if cause := fault.Of(err); cause.Service != "" || cause.Kind == fault.RateLimited {
 		slog.Warn("an automation waits for an outage to end", "automation", a.ID, "error", err)
@@ -321,6 +322,14 @@ func (s *Automations) scheduledTaskOf(
 	}
 	if owner.IsHeld {
 		return owner, task.Task{}, store.ErrHeld
+	}
+	owner, err = s.Access.LastKnown(ctx, owner)
+	if errors.Is(err, access.ErrLapsed) {
+		err = refuse.Input("", "The sign-in of %s, who saved it, has ended. They must sign in again, or someone else "+
+			"must save it to take it over.", owner.Name)
+	}
+	if err != nil {
+		return owner, task.Task{}, err
 	}
 	draft, err := s.nextTaskOf(ctx, owner, a)
 	if err != nil {

@@ -24,6 +24,14 @@ func (w *world) doctor(env ...string) commandResult {
 	return c.run("doctor")
 }
 
+func TestDoctorStartsAContainerUnderAStrictUmask(t *testing.T) {
+	t.Parallel()
+	doctor := exec.Command("sh", "-c", `umask 077 && exec "$0" doctor`, binary)
+	doctor.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "HANDOFF_DATA_DIR=" + t.TempDir()}
+	output, _ := doctor.Output() // It fails for want of a model.
+	assert.Regexp(t, `ok +images +containers start`, string(output))
+}
+
 func TestDoctorPassesBesideAWorkingServer(t *testing.T) {
 	w := usualWorld(t, priceCheck)
 	hold := NewHold()

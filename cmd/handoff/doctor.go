@@ -91,6 +91,7 @@ func runChecks(ctx context.Context) []finding {
 	defer cancel()
 	database := inst.open(opening)
 	defer inst.close()
+	letContainersRead()
 
 	ctx, cancel = context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

@@ -128,9 +128,7 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 		return err
 	}
 	defer n.Store.Close()
-	// A container's users must be able to read the git objects that are mounted for them, and a web node fetches those
-	// too. The directories above keep everyone else out.
-	syscall.Umask(0o022)
+	letContainersRead()
 	n.Store.Moved = logMove
 	broker, err := jobs.OpenBroker(ctx, c.redisURL)
 	if err != nil {
@@ -166,3 +164,7 @@ func withBroker(ctx context.Context, c config, body func(context.Context, *node,
 	}
 	return backgroundErr
 }
+
+// letContainersRead sets the umask, because a container's users must be able to read what is mounted for them. That
+// includes the git objects that a web node fetches. The directories above keep everyone else out.
+func letContainersRead() { syscall.Umask(0o022) }

@@ -78,6 +78,7 @@ func TestARestoreHoldsAccessUntilAnAdminConfirmsIt(t *testing.T) {
 		}
 
 		m.post("/settings/people?do=confirm", url.Values{"keep_tokens": {"on"}})
+		assert.Equal(t, http.StatusConflict, m.api("POST", "/api/restore/confirm", "{}").status, "it ends no token")
 		assertStatus(m, http.StatusOK)
 		m.anotherBrowser().signInAt("POST", link)
 

@@ -110,7 +110,12 @@ func (s *People) RemovePerson(ctx context.Context, id int64) error {
 // ConfirmRestored ends the hold that a restore has put on people. It keeps or ends the backup's sessions, links and
 // API tokens.
 func (s *People) ConfirmRestored(ctx context.Context, keepTokens bool) error {
-	return s.Store.ConfirmAccess(ctx, keepTokens)
+	err := s.Store.ConfirmAccess(ctx, keepTokens)
+	if errors.Is(err, store.ErrNothingHeld) {
+		return refuse.Conflict("Nothing is on hold, so no token was kept or ended. " +
+			"The audit log shows any earlier confirmation.")
+	}
+	return err
 }
 
 // changeablePerson returns any person but the built-in admin, whom `handoff login-link` and HANDOFF_ADMIN_TOKEN sign in

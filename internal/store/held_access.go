@@ -13,6 +13,9 @@ import (
 var ErrHeld = errors.New("this access is on hold, because Handoff was restored from a backup. " +
 	"The built-in admin can confirm it under Settings → People")
 
+// ErrNothingHeld refuses a second confirmation, which could not change what the first did with the tokens.
+var ErrNothingHeld = errors.New("nothing is on hold")
+
 // holdAccess spares the built-in admin, who is the first person, so that a new link still signs them in.
 func (tx *transaction) holdAccess() error {
 	if err := tx.Exec("UPDATE tokens SET is_held = TRUE").Error; err != nil {
@@ -39,10 +42,18 @@ func (s *Store) ConfirmAccess(ctx context.Context, keepTokens bool) error {
 		detail = "with the backup's sign-ins, links and tokens"
 	}
 	return s.write(ctx, func(tx *transaction) error {
-		tx.audit("backup.access_confirmed", Instance, detail)
-		if err := tx.Exec(statement).Error; err != nil {
-			return err
+		tokens := tx.Exec(statement)
+		if tokens.Error != nil {
+			return tokens.Error
 		}
-		return tx.Exec("UPDATE users SET is_held = FALSE WHERE is_held").Error
+		people := tx.Exec("UPDATE users SET is_held = FALSE WHERE is_held")
+		if people.Error != nil {
+			return people.Error
+		}
+		if tokens.RowsAffected+people.RowsAffected == 0 {
+			return ErrNothingHeld
+		}
+		tx.audit("backup.access_confirmed", Instance, detail)
+		return nil
 	})
 }

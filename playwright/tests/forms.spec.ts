@@ -188,6 +188,8 @@ test("drafts outlast their tabs, each by itself, until they are sent or their au
   await button(page, "Sign out").click();
   await expect(page).toHaveURL(/login/);
   await expect.poll(() => stored(later)).not.toContain("Older thought");
+  await expect(messageOf(later)).toBeEmpty();
+  await expect(filesOf(later)).toHaveCount(0);
   await messageOf(later).fill("Late thought");
   await later.goto(`${demo.url}/login`);
   expect(await stored(later)).not.toMatch(/thought|remark/);

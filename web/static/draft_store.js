@@ -36,6 +36,7 @@ addEventListener("pagehide", () => {
 });
 addEventListener("storage", ({ key, newValue }) => {
   if (key === ownerKey) held.clear(); // The person has signed out in another tab.
+  if (key === ownerKey && visitor && newValue !== visitor) dispatchEvent(new Event("draftsdropped"));
   // Another tab has taken a draft that this page still shows, as a duplicate of this tab does.
   for (const entry of held.values()) if (key === ownKeyOf(entry.name) && newValue === null) keep(entry);
 });

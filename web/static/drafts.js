@@ -59,6 +59,9 @@ export function keepDrafts() {
     }
     rescueOrphans(() => true);
   });
+  addEventListener("draftsdropped", () => {
+    for (const form of document.forms) form.reset();
+  });
   new MutationObserver(() => {
     if (allDrafts().length === 0) return;
     for (const form of document.forms) if (!current.has(form)) restore(form);

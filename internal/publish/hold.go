@@ -57,9 +57,10 @@ func (p *Publisher) reasonsInSettings(
 	if err != nil {
 		return nil, err
 	}
+	isOnDisk := git.Remote{URL: b.Repo.GitURL}.IsLocal() // No host tells a CI service of such a push.
 	if i := slices.IndexFunc(changed, changesCI); i >= 0 {
 		reasons = append(reasons, "It changes "+untrusted.Line(changed[i], 200)+".")
-	} else if otherCI != "" {
+	} else if otherCI != "" && !isOnDisk {
 		reasons = append(reasons, "It may start the CI service of "+otherCI+", whose secrets Handoff cannot see.")
 	}
 	if !t.OnGitHub {

@@ -80,6 +80,11 @@ func TestAPushThatAnotherCIServiceWouldBuildIsHeld(t *testing.T) {
 				require.Len(t, reasons, 1)
 				assert.Contains(t, reasons[0], "the CI service of "+want+",")
 			}
+
+			b.Repo.GitURL = "/srv/git/shop.git"
+			reasons, err = f.publisher.reasonsToHold(t.Context(), b, plain)
+			require.NoError(t, err)
+			assert.Empty(t, reasons, "no service watches a repository on disk")
 		})
 	}
 }

@@ -206,7 +206,7 @@ func (c *chaos) assertNothingIsLeft() {
 		children := c.childProcesses()
 		assert.LessOrEqual(t, len(children), 2*kept)
 		for _, child := range children {
-			assert.Regexp(t, `^\S+ "(cat|bwrap.x00--unshare-user.x00--uid.x000|\S+x00holder.x00")`, child)
+			assert.Regexp(t, `^\S+ "(cat|bwrap.x00--cap-add.x00ALL.x00--dev-bind|\S+x00holder.x00")`, child)
 		}
 	}, waitTimeout, 100*time.Millisecond)
 	for _, w := range c.workers {

@@ -74,8 +74,8 @@ func TestAnAgentCannotLoosenItsHooks(t *testing.T) {
 	done := w.waitIdle(id, "in_review")
 
 	last := w.model.Requests("Fix the price")[4]
-	assert.Equal(t, "attachments\nbin\nhome\nobjects\ntool-cache\ntrust\n0\n[exit code 1]", last.ToolResults()[0],
-		"neither the hooks' files nor their processes show")
+	assert.Equal(t, "attachments\nbin\nhome\nobjects\nshims\ntool-cache\ntrust\n0\n[exit code 1]",
+		last.ToolResults()[0], "neither the hooks' files nor their processes show")
 	assert.Contains(t, last.ToolResults()[1], "The guard says no.")
 	assert.Equal(t, "The price is wrong.", last.LastUserMessage())
 	assert.Contains(t, w.log(id), "The guard says no.")

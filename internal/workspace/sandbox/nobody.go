@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -13,14 +15,30 @@ import (
 // the host's files. So a root worker makes the user namespace itself. Bubblewrap sets the sandbox up as root, and the
 // first process then becomes the ordinary user, who is nobody to the host.
 
-// nobody is the id of a user and a group that own no files. Unlike a subordinate id, it exists in any container.
+// nobody is the id of a user and a group that own no files. Unlike a subordinate id, it needs no set-up.
 const nobody = 65534
 
-func workerIsRoot() bool { return os.Geteuid() == 0 }
+// usesNobody reports whether the worker is root and has that id to give. The root of a user namespace may have no id but
+// its own, which is then the sandbox's too.
+var usesNobody = sync.OnceValue(func() bool {
+	return os.Geteuid() == 0 && mapsNobody("/proc/self/uid_map") && mapsNobody("/proc/self/gid_map")
+})
+
+func mapsNobody(idMap string) bool {
+	ranges, _ := os.ReadFile(idMap) // Without user namespaces, bubblewrap does not start.
+	for line := range strings.Lines(string(ranges)) {
+		var first, outside, count int64
+		_, _ = fmt.Sscan(line, &first, &outside, &count)
+		if first <= nobody && nobody < first+count {
+			return true
+		}
+	}
+	return false
+}
 
 // userArgs returns the arguments that give bubblewrap its user and capabilities. They must follow --dev.
 func userArgs() []string {
-	if !workerIsRoot() {
+	if !usesNobody() {
 		return []string{"--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"}
 	}
 	return []string{
@@ -32,7 +50,7 @@ func userArgs() []string {
 
 // newUserNamespace returns the attributes with which bubblewrap starts, unless it joins an overlay.
 func newUserNamespace() *syscall.SysProcAttr {
-	if !workerIsRoot() {
+	if !usesNobody() {
 		return &syscall.SysProcAttr{}
 	}
 	return rootAndNobody()
@@ -43,7 +61,7 @@ var giving sync.Mutex
 
 // giveToUser makes a new directory the ordinary user's, if the worker is root.
 func giveToUser(dir string) error {
-	if !workerIsRoot() {
+	if !usesNobody() {
 		return nil
 	}
 	giving.Lock()

@@ -45,7 +45,7 @@ func MountOverlay(upper string, lower ...string) (*Overlay, error) {
 	}
 	// Only our own script runs with these capabilities, and they apply only inside the new namespace.
 	args := []string{"--cap-add", "ALL", "--dev-bind", "/", "/", "--chdir", dir}
-	if !workerIsRoot() {
+	if !usesNobody() {
 		args = append(args, "--unshare-user", "--uid", "0", "--gid", "0")
 	}
 	args = append(args, "--", "sh", "-c", mountOverlay, "sh", filepath.Base(upper), strings.Join(links, ":"))

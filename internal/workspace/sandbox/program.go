@@ -11,7 +11,7 @@ import (
 // is not the worker's gets a copy.
 func (l *Launcher) programFor(spec Spec) (string, error) {
 	program, err := os.Executable()
-	isWorkersUser := spec.System == nil && (l.Mode == None || !workerIsRoot())
+	isWorkersUser := spec.System == nil && (l.Mode == None || !usesNobody())
 	if err != nil || isWorkersUser {
 		return program, err
 	}

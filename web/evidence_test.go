@@ -73,7 +73,7 @@ func TestTheAPIWarnsOfOpenWorkInThatRepositoryAlone(t *testing.T) {
 func TestASuggestedCheckRunsOnlyOnceItIsAdded(t *testing.T) {
 	m := newTeam(t)
 	_, err := m.shop.Commit(m.hub.AddUser("author"), "main", "Add a Makefile",
-		map[string]string{"Makefile": "test:\n\ttrue\nlint:\n\ttrue\n"})
+		map[string]string{"Makefile": "test:\n\tgo test\nlint:\n\tgo vet\n"})
 	require.NoError(t, err)
 	enabled := m.api("POST", "/api/repos", `{"name": "`+repoName+`"}`).body
 	assert.Contains(t, enabled,

@@ -27,8 +27,9 @@ type Suggestion struct {
 func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 	has := func(file, text string) bool { return firstWith(files, text, file) != "" }
 	hasOwn := map[string]bool{}
+	project := readProjectScripts(files)
 	offer := func(applies bool, name, run, source string) {
-		if !applies || hasOwn[name] ||
+		if !applies || hasOwn[name] || project.needsDocker(run) ||
 			slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.Run == run }) {
 			return
 		}
@@ -42,7 +43,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		for _, target := range []string{"test", "check", "lint"} {
 			_, defined := parseMakefile(content).recipes[target]
 			offer(defined, target, "make "+target, file)
-			hasOwn[target] = hasOwn[target] || defined
+			hasOwn[target] = hasOwn[target] || defined && !project.needsDocker("make "+target)
 		}
 	}
 	run, script := firstScript(files, "script/test", "scripts/test", "scripts/test.sh", "tests/run.sh", "test.sh")
@@ -73,7 +74,7 @@ func SuggestChecks(files fs.FS) (suggestions []Suggestion) {
 		run, script := firstScript(files, "check.sh")
 		offer(script != "", "test", run, script)
 	}
-	return withoutRepeats(files, suggestions)
+	return withoutRepeats(project, suggestions)
 }
 
 // firstScript returns the first of the files that is a shell script, and a command that runs it. The command names the

@@ -35,6 +35,22 @@ func TestChecksAreSuggestedFromARepositorysFiles(t *testing.T) {
 	}
 }
 
+func TestNoSuggestionNeedsDocker(t *testing.T) {
+	for makefile, want := range map[string]string{
+		"DRUN = docker run -it shop\ntest:\n\t$(DRUN) go test\n": "go test ./...",
+		"test: image\n\tgo test\nimage:\n\t$(DOCKER) build .\n":  "go test ./...",
+		"test:\n\tnpm run db\n":                                  "go test ./...",
+		"test:\n\tgo test ./docker\nimage:\n\tdocker build .\n":  "make test",
+	} {
+		repository := files{
+			"Makefile":     makefile,
+			"go.mod":       "",
+			"package.json": `{"scripts": {"db": "docker-compose up"}}`,
+		}
+		assert.Equal(t, want, evidence.SuggestChecks(treeOf(repository))[0].Run, makefile)
+	}
+}
+
 func TestNoSuggestionRepeatsAnother(t *testing.T) {
 	const manifest = `{"scripts": {"test": "vitest run", "lint": "biome check"}}`
 	for makefile, want := range map[string]string{

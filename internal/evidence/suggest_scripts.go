@@ -12,14 +12,13 @@ var (
 	onlyRunsScript = pattern(`\A(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)\z`)
 	// changesShell matches a line whose commands cannot be judged one by one.
 	changesShell = pattern(`[;|]|\b(?:cd|export|source)\b|\A-`)
+	// startsContainer also matches a variable of make, as in $(DOCKER) run.
+	startsContainer = pattern(`(?i)\b(?:docker|podman)[)}]?[ -]+(?:run|build|buildx|exec|compose)\b`)
 )
 
 // withoutRepeats leaves out each suggestion whose commands another one runs too, as a `make check` that includes the
 // tests does. The other is then named "test" if it takes the place of the tests.
-func withoutRepeats(files fs.FS, suggestions []Suggestion) []Suggestion {
-	content, _ := readText(files, firstWith(files, "", makefiles...))
-	manifest, _ := readText(files, "package.json")
-	project := projectScripts{parseMakefile(content), scriptsIn(manifest)}
+func withoutRepeats(project projectScripts, suggestions []Suggestion) []Suggestion {
 	for i, repeated := range slices.Backward(slices.Clone(suggestions)) {
 		commands := project.commandsOf(repeated.Run, map[string]bool{})
 		wider := slices.IndexFunc(suggestions, func(other Suggestion) bool {
@@ -41,6 +40,22 @@ func withoutRepeats(files fs.FS, suggestions []Suggestion) []Suggestion {
 type projectScripts struct {
 	makefile makefile
 	node     nodeScripts
+}
+
+func readProjectScripts(files fs.FS) projectScripts {
+	content, _ := readText(files, firstWith(files, "", makefiles...))
+	manifest, _ := readText(files, "package.json")
+	return projectScripts{parseMakefile(content), scriptsIn(manifest)}
+}
+
+// needsDocker reports whether a line starts a container in the end, which no task can.
+func (p projectScripts) needsDocker(line string) bool {
+	texts := p.commandsOf(line, map[string]bool{})
+	if target := onlyMakes.FindStringSubmatch(line); target != nil {
+		_, withVariables := p.makefile.reach(target[1:])
+		texts = append(texts, withVariables)
+	}
+	return slices.ContainsFunc(texts, startsContainer.MatchString)
 }
 
 // commandsOf returns what a line runs in the end, behind any targets and scripts. It skips the lines in seen.

@@ -18,8 +18,8 @@ import (
 // nobody is the id of a user and a group that own no files. Unlike a subordinate id, it needs no set-up.
 const nobody = 65534
 
-// usesNobody reports whether the worker is root and has that id to give. The root of a user namespace may have no id but
-// its own, which is then the sandbox's too.
+// usesNobody reports whether the worker is root and has that id to give. The root of a user namespace may have no id
+// but its own, which is then the sandbox's too.
 var usesNobody = sync.OnceValue(func() bool {
 	return os.Geteuid() == 0 && mapsNobody("/proc/self/uid_map") && mapsNobody("/proc/self/gid_map")
 })
